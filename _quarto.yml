@@ -14,7 +14,7 @@ website:
     contents:
       - text: Start here
         href: index.ipynb
-      # The build puts the lessons here, in the order of PARTS in nbs/course/01_lessons.ipynb.
+      # The build puts the lessons here, in the order of PARTS in nbs/src/course/lessons.ipynb.
       - section: How-to guides
         contents:
           - guides/own_files.ipynb
@@ -30,10 +30,10 @@ website:
         contents:
           - guides/reference.ipynb
           - guides/commands.ipynb
-          - guides/notation.ipynb
+          - book/appendix/01_notation.ipynb
           - guides/coming_from.ipynb
-          - guides/errata.ipynb
-          - guides/bibliography.ipynb
+          - book/appendix/02_errata.ipynb
+          - book/appendix/03_bibliography.ipynb
       - section: Evidence
         contents:
           - guides/validation_coloc.ipynb
@@ -42,14 +42,17 @@ website:
           - guides/benchmarks.ipynb
       - section: The rest of the source
         contents:
-          - {section: Data, contents: data/*}
-          - {section: Colocalization, contents: "coloc/[2-9]*"}
-          - {section: LD-ABF, contents: "ldabf/[2-9]*"}
-          - {section: Files, contents: io/*}
-          - {section: Whole genomes, contents: workflows/*}
-          - {section: Plots and views, contents: show/*}
-          - {section: Commands, contents: cli/*}
-          - {section: Course, contents: course/*}
+          - {section: Data, contents: src/data/*}
+          - {section: Colocalization, contents: "src/coloc/*.ipynb"}
+          - {section: One causal variant, contents: src/coloc/abf/*}
+          - {section: SuSiE, contents: src/coloc/susie/*}
+          - {section: The joint model, contents: src/coloc/joint/*}
+          - {section: LD-ABF, contents: src/ldabf/*}
+          - {section: Files, contents: src/io/*}
+          - {section: Whole genomes, contents: src/workflows/*}
+          - {section: Plots and views, contents: src/show/*}
+          - {section: Commands, contents: src/cli/*}
+          - {section: Course, contents: src/course/*}
 
 format:
   html:

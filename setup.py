@@ -23,10 +23,9 @@ class BuildWithLessons(build_py):
     def run(self) -> None:
         """Build the modules, then copy the notebooks beside them."""
         super().run()
-        target = Path(self.build_lib, "colocnb", "nbs")
+        target = Path(self.build_lib, "colocnb", "book")
         shutil.rmtree(target, ignore_errors=True)  # a lesson renamed since the last build must not ship twice
-        for folder in ("coloc", "ldabf", "guides", "labs"):
-            shutil.copytree(Path("nbs", folder), target / folder, ignore=shutil.ignore_patterns(".*"))
+        shutil.copytree("nbs/book", target, ignore=shutil.ignore_patterns(".*"))
 
 
 setup(

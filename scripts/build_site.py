@@ -41,7 +41,7 @@ def configuration(address: str) -> dict:
     parts = [
         {
             "section": part,
-            "contents": [*(one.path for one in lessons(paths)), {"text": "Slides", "href": deck_path(part)}],
+            "contents": [*(f"book/{one.path}" for one in lessons(paths)), {"text": "Slides", "href": deck_path(part)}],
         }
         for part, paths in PARTS.items()
     ]
@@ -53,10 +53,11 @@ def configuration(address: str) -> dict:
 
 def banner(page: str, part: str, address: str) -> str:
     """Return the line under a lesson's title. The query keeps Quarto from taking the download for one of its pages."""
-    notebook = f'<a class="student-notebook" href="../notebooks/{page}?download" download>Download this lesson</a>'
-    everything = '<a href="../colocnb-course.zip" download>the whole course</a>'
-    install = f'`pip install "colocnb[notebook] @ git+{address}"`' if address else "[colocnb installed](../index.ipynb)"
-    return f"{notebook} or {everything} to do the exercises, with {install}. [Slides](../{deck_path(part)})."
+    notebook = f'<a class="student-notebook" href="../../notebooks/{page}?download" download>Download this lesson</a>'
+    everything = '<a href="../../colocnb-course.zip" download>the whole course</a>'
+    installed = "[colocnb installed](../../index.ipynb)"
+    install = f'`pip install "colocnb[notebook] @ git+{address}"`' if address else installed
+    return f"{notebook} or {everything} to do the exercises, with {install}. [Slides](../../{deck_path(part)})."
 
 
 def make_project(project: Path, address: str) -> None:
@@ -65,7 +66,7 @@ def make_project(project: Path, address: str) -> None:
     (project / "_quarto.yml").write_text(yaml.safe_dump(configuration(address), sort_keys=False), encoding="utf-8")
     banners = {one.path: banner(one.path, part, address) for part, paths in PARTS.items() for one in lessons(paths)}
     for path in project.rglob("*.ipynb"):
-        prepare_page(path, banners.get(path.relative_to(project).as_posix(), ""))
+        prepare_page(path, banners.get(path.relative_to(project).as_posix().removeprefix("book/"), ""))
     for part in PARTS:
         write_deck(project, part)
     fetch_katex(project / "katex")
@@ -85,7 +86,7 @@ def fetch_katex(folder: Path) -> None:
 
 def page_count(path: Path) -> int:
     """Return how many pages a file or folder makes."""
-    return sum(page.suffix in (".ipynb", ".qmd") for page in (path.iterdir() if path.is_dir() else [path]))
+    return sum(page.suffix in (".ipynb", ".qmd") for page in (path.rglob("*") if path.is_dir() else [path]))
 
 
 def render(project: Path, targets: list[str]) -> Path:
@@ -131,6 +132,6 @@ def build(site: Path, only: list[str], address: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", metavar="FOLDER", nargs="?", type=Path, default=ROOT / "_docs", help="default: _docs")
-    parser.add_argument("--only", nargs="+", default=[], metavar="PAGE", help="such as coloc/05_posterior.ipynb")
+    parser.add_argument("--only", nargs="+", default=[], metavar="PAGE", help="such as book/coloc/05_posterior.ipynb")
     arguments = parser.parse_args()
     build(arguments.folder, arguments.only, repository())

@@ -44,10 +44,6 @@ def prepare_page(path: Path, banner: str = "") -> None:
     notebook = processor.nb
     if banner:
         notebook.cells.insert(1, mk_cell(f"::: {{.banner}}\n{banner}\n:::", "markdown"))
-    else:  # nbdev drops the number from a page's name, and source notebooks may then clash with each other or a lesson
-        notebook.cells[0].source = re.sub(
-            r"output-file: .*", f"output-file: {path.stem}.html", notebook.cells[0].source
-        )
     notebook.cells = [part for cell in notebook.cells for part in fold_exercise(cell)]
     write_nb(notebook, path)
 

@@ -65,7 +65,7 @@ def lesson_slides(lesson: Lesson, folder: Path) -> Iterator[str]:
         text if cell["cell_type"] == "code" else relink(text, lesson.path, {})
         for cell, text in zip(cells, texts, strict=True)
     ]
-    yield f"# {lesson.title}\n\n*{lesson.question}*\n\n[The lesson](../{lesson.path})"
+    yield f"# {lesson.title}\n\n*{lesson.question}*\n\n[The lesson](../book/{lesson.path})"
     if aims := re.search(r"\*\*You will learn to:\*\*(.*?)(?=\*\*Time|\*\*Before|\Z)", texts[0], re.DOTALL):
         yield slide("You will learn to", aims[1].strip())
     heading = lesson.title

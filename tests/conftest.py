@@ -12,6 +12,9 @@ from hypothesis import settings
 # As if the environment were activated: nbgrader and Jupyter look for their own programs on the path.
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
+if "PYTEST_XDIST_WORKER" not in os.environ:  # the workers that inherit this have a core each
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -28,14 +31,6 @@ def no_downloads(tmp_path_factory):
         patch.setenv("no_proxy", "127.0.0.1,localhost")
         patch.setenv("COLOCNB_DATA", str(SHARED / "data" if SHARED.is_dir() else tmp_path_factory.mktemp("data")))
         yield
-
-
-@pytest.fixture(scope="session")
-def runnable_lessons():
-    """The lessons, less the labs on real data where ../shared is absent."""
-    from colocnb.course.lessons import lessons
-
-    return [lesson for lesson in lessons() if SHARED.is_dir() or not lesson.needs_data]
 
 
 @pytest.fixture(scope="session")

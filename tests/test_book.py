@@ -16,7 +16,8 @@ each_lesson = pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: le
 
 def cells(path):
     return [
-        cell | {"source": "".join(cell["source"])} for cell in json.loads((ROOT / "nbs" / path).read_bytes())["cells"]
+        cell | {"source": "".join(cell["source"])}
+        for cell in json.loads((ROOT / "nbs/book" / path).read_bytes())["cells"]
     ]
 
 

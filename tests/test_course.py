@@ -63,7 +63,7 @@ def follow_links(folder):
         for page, anchor in links_of(path):
             target = (path.parent / page).resolve()
             assert target.is_file() and target.is_relative_to(folder.resolve()), (path, page)
-            if target.stem == "bibliography" and anchor:
+            if target.stem.endswith("bibliography") and anchor:
                 assert f'id="{anchor}"' in target.read_text(encoding="utf-8").replace("\\", ""), (path, anchor)
             followed += 1
     return followed
@@ -95,7 +95,7 @@ def test_the_syllabus_lists_every_lesson(courses):
 @pytest.mark.parametrize("again", [[], ["--solutions"]])
 def test_work_is_never_overwritten(cli, tmp_path, again):
     assert cli("course", tmp_path).status == 0
-    edited, deleted = tmp_path / "guides/opening.ipynb", tmp_path / "coloc/01_regression.ipynb"
+    edited, deleted = tmp_path / "coloc/00_opening.ipynb", tmp_path / "coloc/01_regression.ipynb"
     edited.write_text("my answers")
     deleted.unlink()
     run = cli("course", tmp_path, *again)
@@ -122,7 +122,7 @@ def shell(tmp_path, monkeypatch):
 def test_lessons_magic_links_to_what_it_copied(shell):
     html = shell.run_line_magic("lessons", '"my & lessons"')._repr_html_()
     assert re.findall(r'href="my%20%26%20lessons/(.*?)"', html) == [lesson.path for lesson in lessons()]
-    assert "my &amp; lessons" in html and Path("my & lessons/guides/opening.ipynb").is_file()
+    assert "my &amp; lessons" in html and Path("my & lessons/coloc/00_opening.ipynb").is_file()
 
 
 def test_check_and_hint_magics(shell, capsys):
@@ -182,9 +182,12 @@ def graded_cells(path):
     return [cell for cell in cells(path) if "nbgrader" in cell.metadata]
 
 
-def test_nbgrader_gives_the_solutions_full_marks_and_the_handout_none(
-    run_from_wheel, runnable_lessons, tmp_path, subtests
-):
+def test_nbgrader_gives_the_solutions_full_marks_and_the_handout_none(run_from_wheel, tmp_path, subtests):
+    """Some lessons of each assignment are marked. `test_notebook_runs` runs the solutions and checks of them all."""
+    chosen = lessons(
+        ["coloc/*_bayes_factor.ipynb", "coloc/*_sampler.ipynb", "ldabf/*_table.ipynb", "labs/*_project.ipynb"]
+    )
+
     def course(*arguments):
         run_from_wheel("-c", "from colocnb.cli.main import main; main()", "course", *arguments, cwd=tmp_path)
 
@@ -193,14 +196,17 @@ def test_nbgrader_gives_the_solutions_full_marks_and_the_handout_none(
 
     course(".", "--solutions")
     course("submitted/untouched")
-    for lesson in lessons():
-        if lesson not in runnable_lessons:
-            (tmp_path / "source" / lesson.path).unlink()
-            (tmp_path / "submitted/untouched" / lesson.path).unlink()
-    shutil.copytree(tmp_path / "source", tmp_path / "submitted/solved")
+    shutil.rmtree(tmp_path / "submitted/untouched/appendix")
     assignments = sorted(path.name for path in (tmp_path / "source").iterdir())
     for assignment in assignments:
         nbgrader("generate_assignment", assignment)
+    for lesson in lessons():
+        released, handed_out = (tmp_path / folder / lesson.path for folder in ("release", "submitted/untouched"))
+        assert graded_cells(released) == graded_cells(handed_out)
+        if lesson not in chosen:
+            (tmp_path / "source" / lesson.path).unlink()
+            handed_out.unlink()
+    shutil.copytree(tmp_path / "source", tmp_path / "submitted/solved")
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda student: nbgrader("autograde", "*", "--student", student), ["solved", "untouched"]))
     nbgrader("export")
@@ -209,20 +215,16 @@ def test_nbgrader_gives_the_solutions_full_marks_and_the_handout_none(
     marks = {
         name: sum(float(row["score"]) for row in rows if row["student_id"] == name) for name in ("solved", "untouched")
     }
-    for lesson in runnable_lessons:
-        assert graded_cells(tmp_path / "release" / lesson.path) == graded_cells(
-            tmp_path / "submitted/untouched" / lesson.path
-        )
+    for lesson in chosen:
         for student, expected in (("solved", []), ("untouched", ["CheckFailed"] * len(lesson.exercises))):
             graded = cells(tmp_path / "autograded" / student / lesson.path)
             errors = [out.ename for cell in graded for out in cell.get("outputs", []) if out.output_type == "error"]
             assert [name for name in errors if name != "NotImplementedError"] == expected, lesson.path
-    assert marks == {"solved": sum(len(lesson.exercises) for lesson in runnable_lessons), "untouched": 0}
+    assert marks == {"solved": sum(len(lesson.exercises) for lesson in chosen), "untouched": 0}
 
     with subtests.test("each released assignment stands alone"):
         for assignment in assignments:
-            if assignment != "labs" or runnable_lessons == lessons():
-                assert follow_links(tmp_path / "release" / assignment) > 0
+            assert follow_links(tmp_path / "release" / assignment) > 0
     with subtests.test("feedback opens without a network"):
         nbgrader("generate_feedback", "coloc", "--student", "solved", "--CourseDirectory.notebook_id=03_bayes_factor")
         read_feedback(tmp_path / "feedback/solved/coloc/03_bayes_factor.html")

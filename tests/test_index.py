@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from colocnb import Region, read_haplotypes
-from colocnb.io.index import find_index
+from colocnb.io.region_index import find_index
 
 RNG = np.random.default_rng(0)
 ROWS = [(chrom, int(pos)) for chrom in ("chr1", "2", "X") for pos in np.sort(RNG.integers(1, 400_000, 3000))]

@@ -3,22 +3,26 @@
 import ast
 import inspect
 import json
+import multiprocessing
 import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
+from notebook_runner import run_notebook
 
 import colocnb
 from colocnb.course.lessons import lessons
 
 ROOT = Path(__file__).parents[1]
 TOOLS = Path(sys.executable).parent
-NOTEBOOKS = sorted(path.relative_to(ROOT) for pattern in ("*", "[!.]*/*") for path in ROOT.glob(f"nbs/{pattern}.ipynb"))
+NOTEBOOKS = sorted(path.relative_to(ROOT) for path in ROOT.glob("nbs/**/*.ipynb") if "-checkpoint" not in path.name)
+LESSONS = lessons()
 MAY_IMPORT = {
     "data": set(),
     "coloc": {"data"},
@@ -30,13 +34,21 @@ MAY_IMPORT = {
 }
 
 
+@pytest.fixture(scope="module")
+def fresh():
+    """Start each process from one that has imported the slow libraries, and nothing of ours."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["nbdev.test", "matplotlib.pyplot", "numba", "pandas", "scipy.stats", "pyarrow.csv"])
+    return context
+
+
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=str)
-def test_notebook_runs(notebook, without_unix_packages, request):
-    if any(lesson.needs_data and Path("nbs", lesson.path) == notebook for lesson in lessons()):
+def test_notebook_runs(notebook, fresh, without_unix_packages, request):
+    if any(lesson.needs_data and Path("nbs/book", lesson.path) == notebook for lesson in LESSONS):
         request.getfixturevalue("shared")  # skips the lab where the real data is absent
-    command = [TOOLS / "nbdev-test", notebook, "--n-workers", "0"]
-    done = subprocess.run(command, cwd=ROOT, env=without_unix_packages, capture_output=True, text=True)
-    assert done.returncode == 0 and "Success." in done.stdout, done.stdout + done.stderr
+    with ProcessPoolExecutor(1, fresh) as process:
+        failure = process.submit(run_notebook, ROOT / notebook, without_unix_packages).result()
+    assert not failure, failure
 
 
 def modules(root):
@@ -51,6 +63,13 @@ def test_the_package_is_what_the_notebooks_export(tmp_path):
     subprocess.run([TOOLS / "nbdev-export"], cwd=tmp_path, check=True)
     fresh, committed = modules(tmp_path), modules(ROOT)
     assert not [str(path) for path in fresh | committed if fresh.get(path) != committed.get(path)], "run nbdev-export"
+
+
+def test_lessons_are_numbered_and_source_notebooks_are_named_after_their_modules():
+    numbers = [(path.parent, int(path.name[:2])) for path in NOTEBOOKS if path.parts[1] == "book"]
+    assert len(numbers) == len(set(numbers))
+    for path in (path for path in NOTEBOOKS if path.parts[1] == "src"):
+        assert re.search(rf"default_exp (\w+\.)?{path.stem}\b", (ROOT / path).read_text(encoding="utf-8")), path
 
 
 def module_name(path):

@@ -104,11 +104,8 @@ def pages(root, tab):
     return found
 
 
-LESSONS = {lesson.path for lesson in lessons()}
-
-
 def page_of(notebook):
-    return (re.sub(r"/\d+_", "/", notebook) if notebook in LESSONS else notebook).replace(".ipynb", ".html")
+    return re.sub(r"/\d+_", "/", notebook).replace(".ipynb", ".html")
 
 
 def test_every_notebook_has_a_page_in_the_sidebar(pages, root):
@@ -145,18 +142,18 @@ def test_every_link_within_the_site_leads_somewhere(pages, root):
 
 def test_solutions_and_hints_are_folded(pages):
     for lesson in lessons():
-        folded = pages[page_of(lesson.path)]["summaries"]
+        folded = pages[page_of(f"book/{lesson.path}")]["summaries"]
         assert folded.count("Solution") == folded.count("Hint 1") == len(lesson.exercises), lesson.path
 
 
 def test_each_lesson_links_to_its_student_notebook(pages, root):
     for lesson in lessons():
-        assert f"{root}notebooks/{lesson.path}?download" in pages[page_of(lesson.path)]["links"]
+        assert f"{root}notebooks/{lesson.path}?download" in pages[page_of(f"book/{lesson.path}")]["links"]
 
 
 def test_a_downloaded_notebook_runs(root, tab, tmp_path):
     page, _ = tab
-    page.goto(root + "coloc/posterior.html")
+    page.goto(root + "book/coloc/posterior.html")
     with page.expect_download() as started:
         page.get_by_text("Download this lesson").click()
     path = tmp_path / started.value.suggested_filename
@@ -209,7 +206,7 @@ def test_search_puts_the_right_page_among_the_first_three(root, tab, width):
 def test_a_clipped_equation_says_that_it_scrolls(root, tab, width, some_are_clipped):
     page, _ = tab
     page.set_viewport_size({"width": width, "height": 800})
-    page.goto(root + "coloc/posterior.html")
+    page.goto(root + "book/coloc/posterior.html")
     states = """[...document.querySelectorAll(".katex-display")].map(equation => [
         equation.scrollWidth > equation.clientWidth + 2,
         getComputedStyle(equation.parentElement, "::after").content.includes("scroll"),
@@ -243,7 +240,7 @@ def test_the_slides_open_and_every_slide_fits(root, tab, part):
     page, errors = tab
     page.set_viewport_size({"width": 1280, "height": 720})
     chapters = lessons(PARTS[part])
-    page.goto(root + page_of(chapters[0].path))
+    page.goto(root + page_of(f"book/{chapters[0].path}"))
     page.locator(".banner").get_by_text("Slides").click()
     page.wait_for_function("window.Reveal?.isReady()")
     page.wait_for_load_state()
