@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from colocnb import InputError, Study, read_sumstats, simulate_locus
+from colocnb import InputError, Study, coloc_abf, read_sumstats, simulate_locus
 
 TABLE = simulate_locus({20: 6}, {}, n_variants=40).table1
 TEXT = TABLE.to_csv(sep="\t", index=False)
@@ -194,3 +194,10 @@ def test_damaged_files_name_the_cause(saved, damage, cause):
 def test_a_missing_file(tmp_path):
     with pytest.raises(InputError, match="No such file"):
         read_sumstats(tmp_path / "absent.tsv")
+
+
+@pytest.mark.parametrize(("lead", "filtered"), [(12, True), (30, True), (150, False)])
+def test_a_table_without_small_z_is_filtered_unless_its_lead_is_huge(lead, filtered):
+    locus = simulate_locus({150: lead}, {150: 9}, n1=10**6, seed=4)
+    table = locus.table1[abs(locus.study1.z) > 3].drop(columns="p")
+    assert ("filtered on significance" in str(coloc_abf(Study(table, sd_y=1), locus.study2))) == filtered

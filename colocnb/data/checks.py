@@ -155,7 +155,7 @@ def check(study: Study) -> list[Note]:
         _refuse_underflow(study)
         notes = study.notes + _mixture(study) + _consistency(study)
     size = abs(study.z)
-    if size.min() > 1.64:
+    if size.min() > max(1.64, size.max() / 20):  # a huge z makes even variants with r = 0.05 significant
         text = "every variant has p < 0.1, so the table was filtered on significance, which inflates H4"
         notes.append(Note(f"{text}; use all variants in the region", unreliable=True))
     n = rows.numbers.n
