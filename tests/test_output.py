@@ -1,5 +1,6 @@
 """Writing tables, and running chunks."""
 
+import csv
 import errno
 import json
 import os
@@ -16,10 +17,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from colocnb import InputError
-from colocnb.io.output import check_outputs, readable, tsv_lines, write_table
+from colocnb.io.atomic import together
+from colocnb.io.output import claim_outputs, readable, tsv_lines, write_table
 from colocnb.workflows.run import Runner, finished_chunks
 
 TABLE = pd.DataFrame({"name": ["a", 'say "b"', "é"], "n": [1, 2, 3], "p": [1 / 3, None, 1e-300]})
+
+
+def check_outputs(*tables, inputs):
+    with claim_outputs(tables, inputs=inputs):
+        pass
 
 
 def exact(text):
@@ -41,6 +48,12 @@ def test_any_text_keeps_its_row_and_any_number_its_digits(rows):
     assert text.count("\n") == text.count("\t") == len(rows)
     again = pd.read_table(StringIO("a\tb\n" + text), converters={"b": exact})
     assert again.b.tolist() == [number for _, number in rows]
+
+
+@given(st.lists(st.text('ab ,;"é'), min_size=1))
+def test_commas_and_quotes_survive_in_a_csv(cells):
+    text = b"".join(tsv_lines(pd.DataFrame({"text": cells, "number": 1.5}), ",")).decode()
+    assert list(csv.reader(StringIO(text))) == [[cell, "1.5"] for cell in cells]
 
 
 def test_a_terminal_gets_columns_and_no_control_characters():
@@ -140,15 +153,14 @@ def test_settings_are_kept_with_their_table_when_a_write_fails(tmp_path):
         ("m.unphased.vcor1.zst", "m.unphased.vcor1.zst m.unphased.vcor1.vars", "m.unphased.vcor1.vars"),
         ("m.npz", "m.npz m.gz", "m.gz"),
         ("a.tsv", "a.tsv a.tsv-meta.yaml", "a.tsv-meta.yaml"),
-        ("out.json", "out.json", "out"),
     ],
 )
 def test_no_file_behind_an_input_is_overwritten(tmp_path, given, others, output):
     for name in others.split():
         (tmp_path / name).touch()
     check_outputs(tmp_path / "panel.tsv", inputs=[tmp_path / given])
-    with pytest.raises(InputError, match="also an input"):
-        check_outputs(tmp_path / output, inputs=[tmp_path / given])
+    with pytest.raises(InputError, match="also an input"), together([tmp_path / output], [tmp_path / given]):
+        pass
 
 
 def test_a_second_run_with_the_same_output_is_refused_and_takes_nothing(tmp_path):

@@ -23,21 +23,22 @@ PlotKind = Annotated[str | None, Help("Which figure, such as regional, sensitivi
 def _run(
     function: Callable[..., Any], options: ColocOptions | FinemapOptions, plot: Path | None, kind: str | None
 ) -> None:
-    from colocnb.workflows.sources import check_files
+    from colocnb.io.atomic import together
+    from colocnb.workflows.sources import input_files
 
     if plot is not None:
         from colocnb.show.plots import plot_format, save_plot
 
         with naming("", {"kind": "plot_kind"}):
             plot_format(plot, kind)
-        check_files(options, plot)
     elif kind is not None:
         raise InputError("--plot-kind chooses a figure: add --plot FILE.")
-    found = function(**vars(replace(options, output=options.output or "-")))
-    say(found.attrs["notes"] if isinstance(options, ScreenOptions) else found.notes)
-    if plot is not None:
-        with naming("", {"kind": "plot_kind"}):
-            save_plot(found, plot, kind)
+    with together([plot], input_files(options)):
+        found = function(**vars(replace(options, output=options.output or "-")))
+        say(found.attrs["notes"] if isinstance(options, ScreenOptions) else found.notes)
+        if plot is not None:
+            with naming("", {"kind": "plot_kind"}):
+                save_plot(found, plot, kind)
 
 
 def coloc(options: ColocOptions, plot: Plot = None, plot_kind: PlotKind = None) -> None:

@@ -15,7 +15,7 @@ from ..ldabf.options import ScanOptions
 # %% ../../nbs/src/cli/ldabf.ipynb #19b63e76
 def ldabf(options: ScanOptions, plot: Plot = None) -> None:
     """Scan phased haplotypes for balancing selection with LD-ABF."""
-    from colocnb.io.output import check_outputs
+    from colocnb.io.atomic import together
     from colocnb.workflows.chromosomes import input_files, scan_chromosomes
 
     given: dict[str, Any] = vars(options) | {"output": options.output or "-", "keep_rows": False}
@@ -23,7 +23,6 @@ def ldabf(options: ScanOptions, plot: Plot = None) -> None:
         from colocnb.show.plots import plot_format, save_plot
 
         plot_format(plot)
-        others = options.output, options.peaks, options.population_peaks, options.bedgraph
-        check_outputs(plot, *others, inputs=input_files(options))
         given["draw"] = partial(save_plot, path=plot)
-    say(scan_chromosomes(**given).attrs["notes"])
+    with together([plot], input_files(options)):
+        say(scan_chromosomes(**given).attrs["notes"])

@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 from ..data.notes import InputError
-from ..io.output import atomic_write
+from ..io.atomic import atomic_write
 
 # %% auto #0
 __all__ = ['OUTDATED', 'upgraded', 'upgrade_course']

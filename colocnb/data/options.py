@@ -99,7 +99,11 @@ Place = Annotated[
 ]
 Output = Annotated[
     FilePath | None,
-    Help("Write the table here, as TSV, .gz or .parquet. A command's default is standard output.", str | None, "FILE"),
+    Help(
+        "Write the table here, as TSV, .csv, .gz or .parquet. A command's default is standard output.",
+        str | None,
+        "FILE",
+    ),
 ]
 
 

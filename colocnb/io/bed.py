@@ -16,7 +16,7 @@ from ..data.notes import InputError, naming
 from ..data.options import FilePath
 from ..data.region import Region
 from ..data.variants import MISSING
-from .output import Settings, tsv_lines, write_bytes, write_table
+from .output import Settings, format_of, tsv_lines, write_bytes, write_table
 from .text import read_cells
 
 # %% auto #0
@@ -101,7 +101,7 @@ def write_bedgraph(
 
 def write_peaks(peaks: pd.DataFrame, path: FilePath, settings: Settings = None) -> None:
     """Write peaks as a table or, if the name ends in `.bed`, as BED named after each lead."""
-    if not str(path).lower().endswith((".bed", ".bed.gz")):
+    if format_of(path) != "bed":
         return write_table(peaks, path, settings=settings)
     names = peaks["ID"].where(peaks["ID"] != ".", peaks["CHROM"] + ":" + peaks["POS"].astype(str))
     names = peaks["population"] + ":" + names if "population" in peaks else names

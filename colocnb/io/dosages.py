@@ -21,8 +21,8 @@ from ..data.ld import LD, check_size, dropped_note
 from ..data.notes import InputError
 from ..data.region import Region, require_one_x
 from ..data.variants import Numbers, Variants, as_text
+from .atomic import atomic_write
 from .genotypes import decode, open_genotypes, region_calls
-from .output import atomic_write
 from .records import Chunk, GenotypeFile, PerThread
 
 # %% auto #0

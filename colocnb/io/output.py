@@ -12,7 +12,8 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -25,87 +26,43 @@ import pyarrow.csv
 from ..data.compute import ordered_map
 from ..data.notes import InputError
 from ..data.options import FilePath as FilePath
-from .inputs import files_behind
+from .atomic import Batch, atomic_write, is_stream, together
 
 # %% auto #0
-__all__ = ['Settings', 'is_stream', 'check_outputs', 'atomic_write', 'locked', 'tsv_lines', 'readable', 'write_bytes',
-           'write_table']
+__all__ = ['Settings', 'format_of', 'tsv_lines', 'readable', 'claim_outputs', 'write_bytes', 'write_table']
 
-# %% ../../nbs/src/io/output.ipynb #bf3e35d0
-def is_stream(path: FilePath) -> bool:
-    """Say whether a path is `-`, a device, a pipe or an open descriptor, rather than a file that can be replaced."""
-    target = Path(path)
-    descriptor = str(path) == "-" or str(target.absolute()).startswith(("/dev/std", "/dev/fd/", "/proc/"))
-    return descriptor or (target.exists() and not target.is_file() and not target.is_dir())
-
-
-def _check_output(path: FilePath) -> None:
-    target = Path(path).resolve()
-    if target.is_dir():
-        raise InputError(f"{path} is a folder: give the name of a file to write.")
-    if not target.parent.is_dir():
-        raise InputError(f"cannot write {path}: its folder does not exist. Create it, or choose another.")
-    if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
-        raise InputError(f"cannot write {path}: permission denied. Choose another name or folder.")
+# %% ../../nbs/src/io/output.ipynb #1b786a5d
+_PARQUET = ("parquet", "pq")
+_TABLES = ("csv", *_PARQUET)
+_TRACKS = ("bed", "bedgraph", "bdg", "bg")
+_NEVER_WRITTEN = """xls xlsx xlsm xlsb ods zip tar tgz 7z zst bz2 xz lz4 bgz json jsonl ndjson yaml yml xml html htm
+docx pdf png svg jpg jpeg tif tiff rds rda rdata dta sav feather arrow orc h5 hdf5 npy npz pkl pickle db sqlite bw
+bigwig wig bb bigbed vcf bcf gtf gff gff3"""
 
 
-def check_outputs(*paths: FilePath | None, inputs: Iterable[FilePath | None] = ()) -> None:
-    """Refuse, before any work is done, outputs that cannot be written or would replace an input or each other."""
-    sources = [file for source in inputs if source is not None for file in files_behind(source)]
-    outputs, seen = [path for path in paths if path is not None and not is_stream(path)], set()
-    for path in (*outputs, *(f"{path}.json" for path in outputs)):
-        _check_output(path)
-        target = Path(path).resolve()
-        if target.exists() and any(target.samefile(source) for source in sources):
-            raise InputError(
-                f"{path} is also an input, or part of one, which writing would destroy: choose another name."
-            )
-        if target in seen:
-            raise InputError(f"{path} is named for two outputs: give each its own file.")
-        if target.suffix.lower() in (".xlsx", ".zip", ".zst", ".bz2", ".xz"):
-            raise InputError(f"cannot write {path}: a table is written as .tsv, .tsv.gz or .parquet. Choose one.")
-        seen.add(target)
+def format_of(path: FilePath) -> str:
+    """Return the suffix of a name, in lower case and without any `.gz`."""
+    return Path(str(path).lower().removesuffix(".gz")).suffix[1:]
 
 
-@contextmanager
-def atomic_write(path: FilePath) -> Iterator[Path]:
-    """Yield a path with the same suffixes to write to. It becomes `path` if the block ends without an error."""
-    if is_stream(path):
-        yield Path(path)
-        return
-    _check_output(path)
-    target = Path(path).resolve()
-    partial = target.with_name(f".partial-{os.urandom(4).hex()}-{Path(path).name[-60:]}")
-    try:
-        yield partial
-        if target.exists():
-            shutil.copymode(target, partial)
-        partial.replace(target)
-    except OSError as error:
+def _is_compressed(path: FilePath) -> bool:
+    return str(path).lower().endswith(".gz")
+
+
+def _require_table_name(path: FilePath) -> None:
+    suffix = format_of(path)
+    if suffix in (*_NEVER_WRITTEN.split(), *_TRACKS) or (suffix in _PARQUET and _is_compressed(path)):
         raise InputError(
-            f"cannot write {path}: {error.strerror or error}. Free some space or choose another folder."
-        ) from error
-    finally:
-        partial.unlink(missing_ok=True)
+            f"cannot write {path}: a table is written as .tsv, .csv, .tsv.gz, .csv.gz or .parquet. Choose one."
+        )
 
-# %% ../../nbs/src/io/output.ipynb #64918500
-@contextmanager
-def locked(path: FilePath) -> Iterator[None]:
-    """Hold the lock on an output, or refuse if another run does."""
-    from filelock import FileLock, Timeout
 
-    target = Path(path).resolve()
-    lock = FileLock(file := target.with_name(f".{target.name[-200:]}.lock"), timeout=1)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"another run is writing {path}. Wait for it to finish, or choose another name.") from None
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # Windows cannot remove an open file, and there the release does it
-            file.unlink()
-        lock.release()
+def _require_track_name(path: FilePath) -> None:
+    if format_of(path) in (*_NEVER_WRITTEN.split(), *_TABLES):
+        raise InputError(
+            f"cannot write {path}: a track is written as text. Name it .bedgraph or .bedgraph.gz. "
+            "UCSC's bedGraphToBigWig makes a bigWig of that."
+        )
 
 # %% ../../nbs/src/io/output.ipynb #cac5ef59
 _ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(32), 127)}
@@ -114,40 +71,41 @@ _SIGNED = re.compile(r"[-+][\d.]+([eE][-+]?\d+)?|[-+?]+")  # a number, or a stri
 _SLICE = 65_536  # rows written at a time
 
 
-def _plain(text: str) -> str:
-    # Arrow quotes every text or none, so a quotation mark passes through it as the character \1.
+def _plain(text: str, separator: str) -> str:
+    # Arrow quotes every text or none, so a quotation mark passes through it as the character \1, and a comma as \2.
     text = f"'{text}" if re.match(_FORMULA, text, re.DOTALL) and not _SIGNED.fullmatch(text) else text
-    text = text.translate(_ESCAPES).replace('"', "\1\1")
-    return f"\1{text}\1" if "\1" in text else text
+    text = text.translate(_ESCAPES).replace('"', "\1\1").replace(separator, "\2")
+    return f"\1{text}\1" if "\1" in text or "\2" in text else text
 
 
-def _cells(column: pd.Series[Any]) -> Any:
+def _cells(column: pd.Series[Any], separator: str) -> Any:
     if pd.api.types.is_numeric_dtype(column):
         return pc.cast(pa.array(column), pa.string()).fill_null("NA")
     cells = pa.array(column.astype("string[pyarrow]"))
-    if not pc.any(pc.match_substring_regex(cells, r'[\x00-\x1f\x7f"]|' + _FORMULA)).as_py():
+    if not pc.any(pc.match_substring_regex(cells, rf'[\x00-\x1f\x7f"{separator}]|{_FORMULA}')).as_py():
         return cells
-    return pa.array(map(_plain, cells.fill_null("").to_pylist()))
+    return pa.array(_plain(text, separator) for text in cells.fill_null("").to_pylist())
 
 
-def _lines(frame: pd.DataFrame) -> bytes:
-    table = pa.table([_cells(column) for _, column in frame.items()], list(map(str, frame.columns)))
-    sink, options = io.BytesIO(), pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
-    pyarrow.csv.write_csv(table, sink, options)
-    return sink.getvalue().replace(b"\1", b'"')
+def _lines(frame: pd.DataFrame, separator: str) -> bytes:
+    table = pa.table([_cells(column, separator) for _, column in frame.items()], list(map(str, frame.columns)))
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
+    pyarrow.csv.write_csv(table, sink := io.BytesIO(), options)
+    return sink.getvalue().replace(b"\1", b'"').replace(b"\2", separator.encode())
 
 
-def tsv_lines(frame: pd.DataFrame) -> Iterator[bytes]:
-    """Yield a table's rows as tab-separated text, many lines at a time."""
+def tsv_lines(frame: pd.DataFrame, separator: str = "\t") -> Iterator[bytes]:
+    """Yield a table's rows as text, many lines at a time."""
     parts = (frame.iloc[start : start + _SLICE // 4] for start in range(0, len(frame), _SLICE // 4))
-    return ordered_map(_lines, parts) if len(frame) > _SLICE // 4 else map(_lines, parts)
+    lines = partial(_lines, separator=separator)
+    return ordered_map(lines, parts) if len(frame) > _SLICE // 4 else map(lines, parts)
 
 
-def _tsv(frames: Iterable[pd.DataFrame]) -> Iterator[bytes]:
+def _text(frames: Iterable[pd.DataFrame], separator: str = "\t") -> Iterator[bytes]:
     for number, frame in enumerate(frames):
         if number == 0:
-            yield _lines(pd.DataFrame([list(map(str, frame.columns))]))
-        yield from tsv_lines(frame)
+            yield _lines(pd.DataFrame([list(map(str, frame.columns))]), separator)
+        yield from tsv_lines(frame, separator)
 
 
 def readable(frame: pd.DataFrame) -> str:
@@ -199,27 +157,80 @@ def _as_json(settings: Mapping[str, Any]) -> str:
     return json.dumps(dict(settings), indent=2, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v)) + "\n"
 
 
+def _is_record(file: Path, settings: Settings) -> bool:
+    """Tell a record of ours, or one with the same keys as these settings, from someone's own file."""
+    try:
+        found = dict(json.loads(file.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return False
+    if "version" in found and str(found.get("command")).startswith("colocnb"):
+        return True
+    return settings is not None and set(found) == set(map(str, settings))
+
+
+def _with_record(path: FilePath, settings: Settings = None) -> list[FilePath]:
+    """Return an output, and the record of its settings if that is a file of its own."""
+    if is_stream(path) or format_of(path) in _PARQUET:
+        return [path]
+    record = Path(f"{path}.json")
+    if record.exists() and not _is_record(record, settings):
+        raise InputError(
+            f"the settings of {path} would go to {record}, which exists and is not such a record. "
+            "Choose another name, or move that file."
+        )
+    return [path, record]
+
+
+def claim_outputs(
+    tables: Iterable[FilePath | None], *, tracks: Iterable[FilePath] = (), inputs: Iterable[FilePath | None] = ()
+) -> AbstractContextManager[Batch]:
+    """Return the block in which a run writes its tables and tracks, with their settings: all of them, or none."""
+    files: list[FilePath] = []
+    for table in tables:
+        if table is not None:
+            _require_table_name(table)
+            files += _with_record(table)
+    for track in tracks:
+        _require_track_name(track)
+        files += _with_record(track)
+    return together(files, inputs)
+
+
 @contextmanager
-def _recording(settings: Settings, path: FilePath) -> Iterator[None]:
-    if settings is None or is_stream(path):
-        yield
-        return
-    with atomic_write(f"{path}.json") as partial:
-        partial.write_text(_as_json(settings), encoding="utf-8")
-        yield
+def _opened(path: FilePath, settings: Settings) -> Iterator[io.BufferedWriter]:
+    """Open an output, claiming it unless its run has, and write its record."""
+    files = [path] if settings is None else _with_record(path, settings)
+    with together() as batch:
+        for file in files:
+            if not batch.holds(file):
+                batch.claim(file)
+        for record in files[1:]:
+            with atomic_write(record) as hidden:
+                hidden.write_text(_as_json(settings or {}), encoding="utf-8")
+        # Appending leaves alone what a shell has already sent to the file behind /dev/stdout.
+        with atomic_write(path) as hidden, open(hidden, "ab") as opened:
+            yield opened
 
 
 def write_bytes(pieces: Iterable[bytes], path: FilePath, settings: Settings = None) -> None:
     """Write a whole file, compressed if its name ends in `.gz`."""
     from isal import igzip
 
-    # Appending leaves alone what a shell has already sent to the file behind /dev/stdout.
-    with _recording(settings, path), atomic_write(path) as partial, open(partial, "ab") as file:
-        if str(path).lower().endswith(".gz"):
+    with _opened(path, settings) as file:
+        if _is_compressed(path):
             with igzip.IGzipFile("", "wb", fileobj=file, mtime=0) as compressed:
                 compressed.writelines(pieces)
         else:
             file.writelines(pieces)
+
+
+def _print(frames: Iterable[pd.DataFrame]) -> None:
+    try:
+        sys.stdout.writelines(map(readable, frames) if sys.stdout.isatty() else map(bytes.decode, _text(frames)))
+        sys.stdout.flush()
+    except BrokenPipeError:  # a reader such as `head` has seen enough, and the run's files are still wanted
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
 def _write_parquet(frames: Iterable[pd.DataFrame], path: FilePath, settings: Settings) -> None:
@@ -231,7 +242,7 @@ def _write_parquet(frames: Iterable[pd.DataFrame], path: FilePath, settings: Set
     if settings is not None:  # pandas reads the second key as the table's `attrs`
         text = _as_json(settings)
         schema = schema.with_metadata({"colocnb": text, "PANDAS_ATTRS": f'{{"settings": {text}}}'})
-    with atomic_write(path) as partial, open(partial, "ab") as file, pq.ParquetWriter(file, schema) as writer:
+    with _opened(path, settings) as file, pq.ParquetWriter(file, schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table.cast(schema))
 
@@ -246,11 +257,13 @@ def write_table(
     frames
         One table, or its parts in order, all with the same columns.
     path
-        A name that ends in `.parquet` gives Parquet, `.gz` compressed TSV, and any other TSV. None or `-` means
+        A name that ends in `.parquet` gives Parquet, `.csv` commas, and `.gz` compressed text. That of another format,
+        such as `.xls`, is refused, and any other gives TSV. None or `-` means
         standard output, which gets full-precision TSV in a pipe and aligned columns on a terminal.
     settings
         What made the table, as a mapping that JSON can hold; by default the `attrs["settings"]` of the table or its
-        first part. It goes into Parquet's metadata, or into `FILE.json` beside any other file.
+        first part. It goes into Parquet's metadata, or into `FILE.json` beside any other file. An existing
+        `FILE.json` is replaced only if colocnb made its settings, or they have the same keys as these.
     """
     parts = iter([frames] if isinstance(frames, pd.DataFrame) else frames)
     first = list(islice(parts, 1))
@@ -258,9 +271,10 @@ def write_table(
         settings = first[0].attrs.get("settings")
     batches = _batches(chain(first, parts))
     if path is None or str(path) == "-":
-        sys.stdout.writelines(map(readable, batches) if sys.stdout.isatty() else map(bytes.decode, _tsv(batches)))
-        sys.stdout.flush()
-    elif str(path).lower().endswith((".parquet", ".pq")):
+        _print(batches)
+        return
+    _require_table_name(path)
+    if format_of(path) in _PARQUET:
         _write_parquet(batches, path, settings)
     else:
-        write_bytes(_tsv(batches), path, settings)
+        write_bytes(_text(batches, "," if format_of(path) == "csv" else "\t"), path, settings)

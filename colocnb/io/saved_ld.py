@@ -20,9 +20,9 @@ from ..data.notes import InputError
 from ..data.options import FilePath
 from ..data.region import Region
 from ..data.variants import Variants
+from .atomic import atomic_write
 from .inputs import matrix_variants, plink_log
 from .matrix import read_matrix, read_variants, variants_from
-from .output import atomic_write
 from .records import PerThread
 from .text import read_cells
 

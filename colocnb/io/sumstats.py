@@ -86,10 +86,14 @@ class SumstatsFile:
         return f"{self.origin.source}: {self.layout.description}{moved}"
 
     @property
+    def _header_only(self) -> bool:
+        return not self._table.first(next(iter(self.layout.columns.values())), 1)
+
+    @property
     def placed(self) -> bool:
-        """Whether the file has chromosomes and positions."""
+        """Whether every row may have a chromosome and a position."""
         columns = self.layout.columns
-        if "chrom" in columns and "pos" in columns:
+        if ("chrom" in columns and "pos" in columns) or self._header_only:
             return True
         return "variant" in columns and bool(
             spelled_out(pa.array(map(str, self._table.first(columns["variant"], FEW)), "string"))
@@ -182,8 +186,8 @@ class SumstatsFile:
                 yield from made
 
     def _empty(self) -> InputError:
-        if not self.region and self.traits is None:
-            return InputError(f"{self.origin.source}: it has a header but no rows.")
+        if self._header_only or (not self.region and self.traits is None):
+            return NoVariants(f"{self.origin.source}: it has a header but no rows.")
         asked = "" if self.traits is None else f" for trait {' or '.join(map(repr, self.traits[:3]))}"
         asked += f" in region {self.region}" if self.region else ""
         roles = [role for role in ("trait", "chrom", "pos", "id") if role in self.layout.columns]

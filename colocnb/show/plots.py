@@ -30,8 +30,8 @@ from ..data.ld import LD
 from ..data.notes import InputError
 from ..data.options import FilePath, Help, takes
 from ..data.study import Study
+from ..io.atomic import atomic_write
 from ..io.genes import read_genes
-from ..io.output import atomic_write
 from . import diagnostics, loci, pairs, scans, signals, summaries
 from .canvas import Place, new_figure, shown_once
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sized
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from itertools import chain
 from typing import Any
 
@@ -21,7 +21,7 @@ from ..data.region import Region
 from ..io.bed import read_bed, track_path, write_bedgraph, write_peaks
 from ..io.genes import read_genes
 from ..io.genotypes import open_genotypes
-from ..io.output import check_outputs, write_table
+from ..io.output import claim_outputs, format_of, write_table
 from ..io.records import Chunk, GenotypeFile
 from ..io.samples import choose_populations, choose_samples
 from ..ldabf.options import Regions, ScanOptions
@@ -94,6 +94,17 @@ def _regions(given: Regions) -> list[Region] | None:
     return read_bed(given) if isinstance(given, str | os.PathLike) else list(map(Region.parse, given))
 
 # %% ../../nbs/src/workflows/chromosomes.ipynb #1d37e22a
+def _outputs(options: ScanOptions, populations: list[str]) -> AbstractContextManager[object]:
+    tables, tracks = [options.output, options.population_peaks], list[FilePath]()
+    if options.bedgraph:
+        tracks += [track_path(options.bedgraph, name or None) for name in populations]
+    if options.peaks and format_of(options.peaks) == "bed":
+        tracks.append(options.peaks)
+    else:
+        tables.append(options.peaks)
+    return claim_outputs(tables, tracks=tracks, inputs=input_files(options))
+
+
 def _peak_rule(options: ScanOptions) -> PeakRule | None:
     rule = PeakRule(options.top, options.window, options.peak_maf, options.by_class, options.allow_excess_het)
     if options.peaks or options.population_peaks or options.draw:
@@ -165,8 +176,7 @@ def scan_chromosomes(options: ScanOptions) -> pd.DataFrame:
     files = _open(_paths(options))
     chosen, on_samples = _choose(options, files)
     populations = list(next(iter(chosen.values())) or [""])
-    tracks = [track_path(options.bedgraph, name or None) for name in populations] if options.bedgraph else []
-    check_outputs(options.output, options.peaks, options.population_peaks, *tracks, inputs=input_files(options))
+    outputs = _outputs(options, populations)
     genes, settings = _genes(options, files), recorded("scan_chromosomes", options)
     wanted, hidden = _regions(options.regions if options.region is None else [options.region]), _regions(options.mask)
     regions, mask = (None if found is None else Intervals(found) for found in (wanted, hidden))
@@ -187,7 +197,7 @@ def scan_chromosomes(options: ScanOptions) -> pd.DataFrame:
     def groups(table: pd.DataFrame) -> Groups:
         return chain(peer_groups(table), rule.candidates(table) if rule else [])
 
-    with finished_chunks(options.resume or options.output, files, key) as store:
+    with outputs, finished_chunks(options.resume or options.output, files, key) as store:
         total = sum(sizes) if len(sizes) == len(files) else None
         with closing(runner.map(scan_chunk, tasks(), store=store, total=total)) as results:
             scan = gather(jobs, results, store, groups)

@@ -26,7 +26,7 @@ from ..io.output import write_table
 from .options import ColocOptions, FinemapOptions
 from .panels import Panels
 from .report import finish, summary_rows, summary_table, tally
-from .sources import Source, check_files, load_genes, pair_sources
+from .sources import Source, load_genes, outputs_of, pair_sources
 
 # %% auto #0
 __all__ = ['coloc_files', 'finemap_file']
@@ -86,18 +86,8 @@ def _ledgers(results: Sequence[ColocResult]) -> list[str]:
         pairs[key] += 1
     return [_ledger(key[1] + (f", over {pairs[key]:,} pairs" if pairs[key] > 1 else ""), totals[key]) for key in totals]
 
-# %% ../../nbs/src/workflows/locus.ipynb #7f327762
-@takes(ColocOptions)
-def coloc_files(options: ColocOptions) -> Results[ColocResult]:
-    """Colocalize every trait of one file with every trait of one or more others, at one locus.
-
-    Returns
-    -------
-    Results
-        Its `summary` is the table of `colocnb coloc`. A pair that cannot be tested keeps its row, with the reason.
-    """
-    options.check()
-    check_files(options)
+# %% ../../nbs/src/workflows/locus.ipynb #117d3245
+def _colocalize(options: ColocOptions) -> Results[ColocResult]:
     genes, results, rows, errors = load_genes(options), [], [], []
     (first, *others), notes = _read(options, pair_sources(options, genes))
     for one, two in product(first, chain(*others)):
@@ -127,17 +117,21 @@ def coloc_files(options: ColocOptions) -> Results[ColocResult]:
     return Results(results, table, table.attrs.pop("notes"), genes)
 
 
-@takes(FinemapOptions)
-def finemap_file(options: FinemapOptions) -> Results[FinemapResult]:
-    """Find the likely causal variants of each trait in a file, at one locus, with credible sets.
+@takes(ColocOptions)
+def coloc_files(options: ColocOptions) -> Results[ColocResult]:
+    """Colocalize every trait of one file with every trait of one or more others, at one locus.
 
     Returns
     -------
     Results
-        Its `summary` is the table of `colocnb finemap`. Its `notes` name any trait that could not be fine-mapped.
+        Its `summary` is the table of `colocnb coloc`. A pair that cannot be tested keeps its row, with the reason.
     """
     options.check()
-    check_files(options)
+    with outputs_of(options):
+        return _colocalize(options)
+
+
+def _finemap(options: FinemapOptions) -> Results[FinemapResult]:
     genes, results, errors = load_genes(options), [], []
     (traits,), notes = _read(options, [Source.of(options, options.path, "", genes)])
     for trait, tissue, _, make in traits:
@@ -163,3 +157,17 @@ def finemap_file(options: FinemapOptions) -> Results[FinemapResult]:
     if options.output is not None:
         write_table(table, options.output)
     return found
+
+
+@takes(FinemapOptions)
+def finemap_file(options: FinemapOptions) -> Results[FinemapResult]:
+    """Find the likely causal variants of each trait in a file, at one locus, with credible sets.
+
+    Returns
+    -------
+    Results
+        Its `summary` is the table of `colocnb finemap`. Its `notes` name any trait that could not be fine-mapped.
+    """
+    options.check()
+    with outputs_of(options):
+        return _finemap(options)

@@ -15,8 +15,9 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,8 +28,8 @@ import pyarrow as pa
 from ..data.compute import cpu_count, ordered_map
 from ..data.notes import InputError
 from ..data.options import VERSION, FilePath
+from ..io.atomic import atomic_write, is_stream, together
 from ..io.inputs import files_behind
-from ..io.output import atomic_write, is_stream, locked
 
 Chunk = TypeVar("Chunk")
 
@@ -71,17 +72,25 @@ class Store:
         return frame
 
 
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)  # Windows keeps a file that is still mapped
+    with suppress(OSError):  # someone's own files stay, and so does their folder
+        folder.parent.rmdir()
+
+
 @contextmanager
 def finished_chunks(
     output: FilePath | None,  # chunks wait in OUTPUT.chunks; without an output file, in a temporary folder
     inputs: Iterable[FilePath | None],  # every file that the result depends on
     options: Mapping[str, object],  # everything else that it, or the cut into chunks, depends on; compared by `repr`
 ) -> Iterator[Store]:
-    """Yield the store of a run. It is removed once the block succeeds, and kept for the next run if it is cut short."""
+    """Yield the store of a run. It is removed once the outputs are in place, and kept if the run is cut short."""
     behind = [files_behind(path) for path in inputs if path is not None]
     sources = [file.resolve() for files in behind for file in files]
     to_file = output is not None and not is_stream(output)
-    with locked(str(output)) if to_file else nullcontext():
+    with together() as batch:
+        if to_file:
+            batch.lock(str(output))
         if not (to_file and all(behind) and all(map(Path.is_file, sources))):  # a pipe may bring other data next time
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
                 yield Store(Path(temporary))
@@ -92,18 +101,16 @@ def finished_chunks(
         for stale in set(folder.parent.glob("colocnb-" + "[0-9a-f]" * 16)) - {folder}:
             shutil.rmtree(stale)
         folder.mkdir(parents=True, exist_ok=True)
+        batch.afterwards.append(partial(_remove, folder))
         resumable = True
         try:
             yield Store(folder)
-            resumable = False
         except InputError as error:
             resumable = isinstance(error.__cause__, OSError)  # a full disk can be mended; bad input would fail again
             raise
         finally:
             if not resumable or not any(folder.rglob("0.arrow")):
-                shutil.rmtree(folder, ignore_errors=True)  # Windows keeps a file that is still mapped
-                if not any(folder.parent.iterdir()):
-                    folder.parent.rmdir()
+                _remove(folder)
 
 # %% ../../nbs/src/workflows/run.ipynb #0fe1952f
 @contextmanager

@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 import pickle
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -30,7 +30,7 @@ from .plan import StoredFile, Test, around_traits, is_locus, names_traits, plan
 from .report import finish, summary_table, tally
 from .run import Runner, Store, finished_chunks, progress_bar
 from .screen_chunk import ABSENT, Job, chunks, run_chunk, unpacked
-from .sources import Source, check_files, input_files, load_genes, pair_sources
+from .sources import Source, input_files, load_genes, outputs_of, pair_sources
 from .stream import NotInOrder, stream_traits
 from .trait_store import Block, TraitStore, sorted_block
 
@@ -136,10 +136,10 @@ def screen(options: ScreenOptions) -> pd.DataFrame:
         the reason in `notes`; a fault that stops them all is raised. `attrs` holds the run's `settings` and `notes`.
     """
     options.check()
-    check_files(options)
-    genes = load_genes(options)
-    sources = pair_sources(options, genes)
-    with finished_chunks(options.output, input_files(options), _fingerprint(options)) as work:
+    with outputs_of(options), ExitStack() as stack:
+        genes = load_genes(options)
+        sources = pair_sources(options, genes)  # a mistake here must not cost an earlier run its chunks
+        work = stack.enter_context(finished_chunks(options.output, input_files(options), _fingerprint(options)))
         run = _Screen(options, sources, work.folder)
         for origin in run.origins:
             if genes:

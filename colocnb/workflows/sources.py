@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -24,13 +25,14 @@ from ..data.options import FilePath
 from ..data.region import LAST_POSITION, Region
 from ..data.study import Origin, Study, check_options
 from ..data.variants import Variants
-from ..io.output import check_outputs
+from ..io.atomic import Batch
+from ..io.output import claim_outputs
 from ..io.sumstats import SumstatsFile, headers_found
 from ..io.text import read_cells
 from .options import ColocOptions, FileOptions
 
 # %% auto #0
-__all__ = ['read_weights', 'Source', 'pair_sources', 'load_genes', 'input_files', 'check_files']
+__all__ = ['TABLE_OPTIONS', 'read_weights', 'Source', 'pair_sources', 'load_genes', 'input_files', 'outputs_of']
 
 # %% ../../nbs/src/workflows/sources.ipynb #fb18c84c
 def read_weights(path: FilePath) -> pd.Series:
@@ -156,9 +158,12 @@ def input_files(options: FileOptions) -> list[FilePath]:
     return [value for value in given if isinstance(value, str | os.PathLike)]
 
 
-def check_files(options: FileOptions, *more_outputs: FilePath | None) -> None:
-    """Refuse, before any work, outputs that cannot be written or that would replace an input or each other."""
-    tables = [options.output, options.signals, options.variants if isinstance(options, ColocOptions) else None]
+TABLE_OPTIONS = ("output", "signals", "variants")  # the options that name a table to write
+
+
+def outputs_of(options: FileOptions) -> AbstractContextManager[Batch]:
+    """Return the block in which an analysis runs. Its tables are claimed at the start, and appear at the end."""
+    tables = [getattr(options, name, None) for name in TABLE_OPTIONS]
     if list(map(str, tables)).count("-") > 1:
         raise InputError("only one table can go to standard output. Give the summary a file with `output=FILE`.")
-    check_outputs(*tables, *more_outputs, inputs=input_files(options))
+    return claim_outputs(tables, inputs=input_files(options))

@@ -17,7 +17,7 @@ import pyarrow as pa
 from ..data.checks import LONGEST_LOCUS
 from ..data.sites import NO_SITE
 from ..data.variants import Ints, Numbers, Variants
-from ..io.output import atomic_write
+from ..io.atomic import atomic_write
 
 # %% auto #0
 __all__ = ['Sites', 'IN_MEMORY', 'Block', 'sorted_block', 'Unit', 'TraitStore']
