@@ -78,15 +78,6 @@ def test_regions_keep_their_neighbours_and_masks_do_not(files, data, regions, ma
             scan_chromosomes(path, regions=regions, mask=mask, chunk_size=chunk_size)
 
 
-def test_a_mask_is_not_applied_to_both_23_and_x(tmp_path):
-    path = write_vcf(
-        tmp_path / "cattle.vcf", [line for name in ("23", "X") for line in panel_records(*PANELS["1"], name)]
-    )
-    assert set(scan_chromosomes(path, mask=["1:1-500"])["CHROM"]) == {"23", "X"}
-    with pytest.raises(InputError, match="both a chromosome 23"):
-        scan_chromosomes(path, mask=["23:1-500"])
-
-
 @pytest.mark.parametrize("chunk_size", [3, 40, None])
 def test_pgen_in_chunks(tmp_path, chunk_size):
     path = write_pgen(tmp_path / "a.pgen", *PANELS["1"])

@@ -96,6 +96,32 @@ def test_every_format_gives_the_same_genes(form, name, end, size, tmp_path, monk
     assert len(read_genes(path, region="7")) == 0 and read_genes(path, region="23").ids("xyz3")
 
 
+def test_attributes_that_we_do_not_use_may_hold_anything(tmp_path):
+    about = r'note "a gene_id in prose"; gene_id G1; gene_synonym "Dmel\CG1"; gene_name "PIP1;2"; odd "'
+    (tmp_path / "a.gtf").write_bytes(f"1\t.\tgene\t5\t9\t.\t.\t.\t{about}".encode() + b"\xe9\n")
+    assert read_genes(tmp_path / "a.gtf").table.to_numpy().tolist() == [["1", 5, 9, "", "G1", "PIP1;2", False]]
+    gff3 = write(tmp_path, ['1\t.\tgene\t5\t9\t.\t?\t.\tID=gene-G1;Note="50% off;Name=PIP1%3B2;biotype=protein_coding'])
+    assert read_genes(gff3).table.to_numpy().tolist() == [["1", 5, 9, "", "G1", "PIP1;2", True]]
+
+
+@pytest.mark.parametrize("size", [1 << 20, 60])
+def test_refseq_names_the_chromosomes_of_any_species(tmp_path, monkeypatch, size):
+    monkeypatch.setattr(reader, "blocks", lambda path: blocks(path, size))
+    sequences = {
+        "NC_000067.7": "Name=1;chromosome=1;gbkey=Src;genome=chromosome",
+        "NT_166280.1": "Name=1;chromosome=1;gbkey=Src;genome=genomic;map=unlocalized",
+        "NC_000086.8": "Name=X;chromosome=X;gbkey=Src;genome=chromosome",
+        "NC_005089.1": "Name=MT;gbkey=Src;genome=mitochondrion",
+    }
+    lines = []
+    for number, (contig, about) in enumerate(sequences.items()):
+        lines.append(f"{contig}\tRefSeq\tregion\t1\t9000\t.\t+\t.\tID={contig}:1..9000;{about}")
+        lines.append(f"{contig}\tBestRefSeq\tgene\t100\t200\t.\t+\t.\tID=gene-G{number};Name=G{number}")
+    path = write(tmp_path, lines)
+    for chrom, gene in {"chr1": "G0", "NC_000067.7": "G0", "NT_166280.1": "G1", "X": "G2", "chrM": "G3"}.items():
+        assert read_genes(path).near(chrom) == read_genes(path, region=chrom).near(chrom) == [gene]
+
+
 def test_names(tmp_path):
     copies = [*GENES, ("1", "+", "ENSG00000000009", "ABC1", [[(9000, 9100)]]), ("Y", *GENES[2][1:])]
     genes = read_genes(write(tmp_path, gtf(copies)))

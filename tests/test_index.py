@@ -39,7 +39,9 @@ def test_every_row_of_a_region_is_found(indexes, chrom, start, length, csi):
     found = [tuple(line.split("\t")) for block in indexes[csi].blocks(region) for line in block.decode().splitlines()]
 
     def inside(rows):
-        return [int(p) for c, p in rows if Region(c).chrom == region.chrom and start <= int(p) <= region.end]
+        return [
+            int(p) for c, p in rows if Region(c).chrom == chrom.replace("23", "X") and start <= int(p) <= region.end
+        ]
 
     assert inside(found) == inside(ROWS)
 

@@ -85,7 +85,7 @@ REFUSED = {
     "p is zero, with beta": (SECOND.drop(columns="se").assign(p=SECOND.p.mask(SECOND.p < 1e-4, 0)), "underflow"),
     "p is cut off": (ONLY_P.assign(p=SECOND.p.mask(SECOND.p < 1e-3, 2.2e-16)), "underflow"),
     "two chromosomes": (pd.concat([SECOND, SECOND.assign(chrom="2")]), "--region"),
-    "23 beside X": (half(SECOND.assign(chrom="23"), chrom="X"), "both a chromosome 23"),
+    "23 beside X": (half(SECOND.assign(chrom="23"), chrom="X"), "several chromosomes"),
     "over 10 Mb": (half(SECOND, pos=SECOND.pos + 11_000_000), "screen"),
     "positions in Mb": (SECOND.assign(pos=SECOND.pos / 1e6), "base pairs"),
     "percent frequencies": (SECOND.assign(eaf=100 * SECOND.eaf), "frequency"),

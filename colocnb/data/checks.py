@@ -12,9 +12,7 @@ import numpy as np
 
 from .formats import use
 from .notes import InputError, Note, naming
-from .region import require_one_x
 from .rows import CONFLICTING
-from .sites import chrom_number, chrom_of
 from .statistics import is_floor
 from .study import FineMapped, Study
 from .variants import Floats, Ints, Variants
@@ -148,8 +146,6 @@ def check(study: Study) -> list[Note]:
                 "over study.traits()."
             )
         require_one_locus(rows, "Keep the rows of one, as a command's --region does")
-        if rows.placed and chrom_of(int(rows.sites[0])) in (chrom_number("X"), chrom_number("Y")):
-            require_one_x(rows.strings("chrom").unique().to_pylist())
         if isinstance(study.evidence, FineMapped):
             return study.notes + _mixture(study)
         _refuse_underflow(study)

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from .notes import InputError, Note
-from .region import Region, chrom_key
+from .region import Region, chrom_key, counterpart
 from .study import Study
 from .variants import Ints
 
@@ -58,12 +58,15 @@ class Genes:
         The file's name.
     build : str or None
         The genome build, if the file's header or name states it.
+    accessions : dict
+        The chromosome that each of NCBI's accessions stands for. Either name finds its genes.
     """
 
     table: pd.DataFrame
     exon_table: pd.DataFrame
     source: str = "the annotation"
     build: str | None = None
+    accessions: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -99,7 +102,8 @@ class Genes:
     def _distances(self, region: str | Region) -> tuple[Ints, Ints]:
         """Return the rows of a region's chromosome, and how far each gene is from it."""
         region, none = Region.parse(region), np.zeros(0, np.int64)
-        rows, start, end = self._chromosomes.get(chrom_key(region.chrom), (none, none, none))
+        chrom = counterpart(self.accessions.get(region.chrom, region.chrom), self._chromosomes)
+        rows, start, end = self._chromosomes.get(chrom_key(chrom), (none, none, none))
         return rows, np.maximum(np.maximum(start - region.end, region.start - end), 0)
 
     def find(self, name: str) -> pd.DataFrame:
@@ -213,7 +217,7 @@ class Genes:
 
 # %% ../../nbs/src/data/genes.ipynb #3366dbc9
 def _misplaced(found: pd.DataFrame, span: Region, trait: str) -> str:
-    found = found[found["chrom"].map(span.holds).astype(bool)]
+    found = found[found["chrom"].map(span.among(found["chrom"]).holds).astype(bool)]
     if len(found) != 1:
         return ""
     start, end, symbol = found[["start", "end", "symbol"]].iloc[0]

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from .notes import InputError, Note
 from .region import chrom_key
+from .sites import as_human
 from .variants import Flags, Floats, Ints, Numbers, Variants, allele_code, by_value, order_of
 
 # %% auto #0
@@ -49,7 +50,7 @@ def _equal_keys(keys1: Ints, keys2: Ints) -> tuple[Ints, Ints]:
 
 def _by_position(variants1: Variants, variants2: Variants, shift: int = 0) -> tuple[Ints, Ints]:
     if variants1.placed and variants2.placed:
-        return _equal_keys(variants1.sites + shift, variants2.sites)
+        return _equal_keys(as_human(variants1.sites) + shift, as_human(variants2.sites))
     return _equal_keys(variants1.positions + shift, variants2.positions)
 
 
@@ -211,7 +212,7 @@ def _pair_up(variants1: Variants, variants2: Variants, candidates: tuple[Ints, I
 # %% ../../nbs/src/data/match.ipynb #dda23d4a
 def _could_match(variants1: Variants, variants2: Variants) -> int:
     """Count the variants of the sparser table, in the stretch that both tables cover."""
-    keys = [v.sites if variants1.placed and variants2.placed else v.positions for v in (variants1, variants2)]
+    keys = [as_human(v.sites) if variants1.placed and variants2.placed else v.positions for v in (variants1, variants2)]
     first, last = max(key.min() for key in keys), min(key.max() for key in keys)
     return int(min(np.count_nonzero((key >= first) & (key <= last)) for key in keys))
 
@@ -219,7 +220,7 @@ def _could_match(variants1: Variants, variants2: Variants) -> int:
 def build_shift(variants1: Variants, variants2: Variants) -> int | None:
     """Return the median distance from a variant's site in the first table to that of its rsID in the second, if any."""
     rows1, rows2 = _by_id(variants1, variants2, only_rs=True)
-    shifts = np.sort(variants2.sites[rows2] - variants1.sites[rows1])
+    shifts = np.sort(as_human(variants2.sites[rows2]) - as_human(variants1.sites[rows1]))
     return int(shifts[len(shifts) // 2]) if len(shifts) else None
 
 
@@ -242,7 +243,7 @@ def match(variants1: Variants, variants2: Variants) -> Match:
     found = _pair_up(variants1, variants2, candidates)
     if 2 * len(found) > min(len(variants1), len(variants2)):
         return found
-    if {span and chrom_key(span.chrom) for span in (variants1.span, variants2.span)} == {"25", "X"}:
+    if {span and chrom_key(span.chrom) for span in (variants1.span, variants2.span)} in ({"25", "X"}, {"25", "23"}):
         candidates = _equal_keys(variants1.positions, variants2.positions)  # PLINK's number for the ends of X
         if 2 * len(found := _pair_up(variants1, variants2, candidates)) > min(len(variants1), len(variants2)):
             return found

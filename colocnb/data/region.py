@@ -12,33 +12,42 @@ from dataclasses import dataclass
 from .notes import InputError
 
 # %% auto #0
-__all__ = ['LAST_POSITION', 'clean_chrom', 'chrom_key', 'require_one_x', 'Region']
+__all__ = ['LAST_POSITION', 'OTHER_NAME', 'clean_chrom', 'chrom_key', 'could_be_human', 'counterpart', 'Region']
 
-# %% ../../nbs/src/data/region.ipynb #5148a3a5
+# %% ../../nbs/src/data/region.ipynb #bee5c574
 LAST_POSITION = 2**31 - 1
 
 
 def clean_chrom(name: object) -> str:
-    """Return the spelling in which a chromosome is shown: upper case, no `chr`, and X for 23."""
+    """Return the spelling in which a chromosome is shown: upper case, and without `chr`."""
     text = str(name).strip().upper().removeprefix("CHR").removesuffix(".0").lstrip("0") or "0"
-    return {"23": "X", "M": "MT"}.get(text, text)
+    return "MT" if text == "M" else text
 
 
 def chrom_key(name: object) -> str:
     """Return the spelling by which chromosomes are compared."""
     text = clean_chrom(name)
-    return {"PAR1": "X", "PAR2": "X", "XY": "X", "24": "Y"}.get(text, text)
+    return "X" if text in ("PAR1", "PAR2", "XY") else text
+
+# %% ../../nbs/src/data/region.ipynb #9c9348ba
+OTHER_NAME = {"23": "X", "X": "23", "24": "Y", "Y": "24"}
 
 
-def require_one_x(names: Iterable[str]) -> None:
-    """Refuse input that has both a chromosome 23 and an X, or a 24 and a Y, since the two would be taken for one."""
-    found = {name.strip().upper().removeprefix("CHR").removesuffix(".0") for name in names}
-    for number, letter in (("23", "X"), ("24", "Y")):
-        if {number, letter} <= found:
-            raise InputError(
-                f"it has both a chromosome {number} and a chromosome {letter}, and {number} is read as {letter}, as in "
-                "human data. If they are different chromosomes, put them in separate files; if not, use one name."
-            )
+def could_be_human(chromosomes: Iterable[object]) -> bool:
+    """Say whether a file with these chromosomes may be using 23 and 24 for X and Y."""
+    names = set(map(clean_chrom, chromosomes))
+    too_many = any(str(number) in names for number in range(27, 100))
+    return not too_many and not any(OTHER_NAME.get(name) in names for name in names)
+
+
+def counterpart(chrom: object, chromosomes: Iterable[object]) -> str:
+    """Return the name under which to look for a chromosome in a file that has these."""
+    name = clean_chrom(chrom)
+    if other := OTHER_NAME.get(chrom_key(name)):
+        names = set(map(clean_chrom, chromosomes))
+        if name not in names and other in names and could_be_human(names):
+            return other
+    return name
 
 # %% ../../nbs/src/data/region.ipynb #73300e29
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ class Region:
     Parameters
     ----------
     chrom : str
-        The chromosome, in any spelling: `chr7` is `7`, and `23` is `X`.
+        The chromosome, in any spelling: `chr7` is `7`. In human data, `23` and `X` find each other.
     start : int
         The first position, in base pairs.
     end : int
@@ -83,6 +92,16 @@ class Region:
             The chromosome, in any spelling.
         """
         return chrom_key(chrom) == chrom_key(self.chrom)
+
+    def among(self, chromosomes: Iterable[object]) -> Region:
+        """Return the region as a file with these chromosomes names it, since human files may write X as 23.
+
+        Parameters
+        ----------
+        chromosomes : iterable
+            All the file's chromosomes, in any spelling.
+        """
+        return Region(counterpart(self.chrom, chromosomes), self.start, self.end)
 
     @classmethod
     def parse(cls, region: str | Region) -> Region:

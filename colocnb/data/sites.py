@@ -6,15 +6,16 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Collection
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .region import LAST_POSITION, Region, chrom_key
+from .region import LAST_POSITION, OTHER_NAME, Region, chrom_key, counterpart
 
 # %% auto #0
-__all__ = ['NO_SITE', 'Site', 'chrom_number', 'pack', 'position_of', 'chrom_of', 'site_range', 'around']
+__all__ = ['NO_SITE', 'Site', 'chrom_number', 'pack', 'position_of', 'chrom_of', 'site_range', 'as_human', 'renamed', 'around']
 
 # %% ../../nbs/src/data/sites.ipynb #1d969220
 NO_SITE = -1
@@ -22,7 +23,7 @@ Site = TypeVar("Site", int, NDArray[np.int64])
 
 
 def chrom_number(name: str) -> int:
-    """Return a number that sorts chromosomes as 1, 2, ..., 22, X, Y, MT, and then, from 2000 on, all others."""
+    """Return a number that sorts chromosomes as 1, 2, ..., X, Y, MT, and then, from 2000 on, all others."""
     name = chrom_key(name)
     number = int(name) if name.isdecimal() and len(name) < 4 else {"X": 1001, "Y": 1002, "MT": 1003}.get(name)
     return number or 2000 + zlib.crc32(name.encode()) % 2**30
@@ -48,6 +49,23 @@ def site_range(region: Region) -> tuple[int, int]:
     """Return the first and last site of a region."""
     start = chrom_number(region.chrom) << 32
     return start + region.start, start + region.end
+
+
+def as_human(sites: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Move sites on 23 and 24 to X and Y, to compare two tables of one locus that may each name it in its own way."""
+    if sites.max(initial=0) < 23 << 32:
+        return sites
+    numbered = (chrom_of(sites) == 23) | (chrom_of(sites) == 24)
+    return np.where(numbered, sites + ((chrom_number("X") - 23) << 32), sites)
+
+
+def renamed(sites: NDArray[np.int64], chromosomes: Collection[object]) -> NDArray[np.int64]:
+    """Return sites as a file with these chromosomes has them."""
+    moved = sites.copy()
+    for name in OTHER_NAME:
+        shift = chrom_number(counterpart(name, chromosomes)) - chrom_number(name)
+        moved[chrom_of(sites) == chrom_number(name)] += shift << 32
+    return moved
 
 
 def around(site: int, flank: int) -> tuple[int, int]:

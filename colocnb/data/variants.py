@@ -218,9 +218,13 @@ class Variants:
                 return self
         return self.take(~blank | (self.id_keys != 0 if self.numbers.site is None else self.sites != NO_SITE))
 
+    def chromosomes(self) -> Iterator[str]:
+        """Yield the name of each chromosome that the rows lie on."""
+        yield from self.strings("chrom").unique().drop_null().to_pylist()
+
     def within(self, region: Region) -> Flags:
         """Say which rows lie in a region."""
-        first, last = site_range(region)
+        first, last = site_range(region.among(self.chromosomes()))
         return (self.sites >= first) & (self.sites <= last)
 
     def compact(self) -> Variants:

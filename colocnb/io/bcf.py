@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ..data.compute import compiled
 from ..data.genotypes import ABSENT, MISSING, Genotypes, Intervals, Sites, fails
 from ..data.notes import InputError
-from .records import GenotypeFile, reference_lines
+from .records import GenotypeFile, declared_contigs, reference_lines
 from .text import require_whole
 
 # %% auto #0
@@ -96,6 +96,7 @@ class BcfFile(GenotypeFile):
         require_whole(path)
         file = _open(path)
         self.files, self.samples, self.reference = [path], file.samples, reference_lines(file.raw_header.splitlines())
+        self.declared = declared_contigs(file.raw_header.splitlines())
 
     def records(self, regions: Intervals | None, margin: int, size: int) -> Iterator[Genotypes]:
         """Yield blocks of decoded records."""

@@ -19,7 +19,7 @@ from ..data.compute import ordered_map
 from ..data.genotypes import ABSENT, MISSING, Genotypes, Index, Intervals, SortCheck
 from ..data.ld import LD, check_size, dropped_note
 from ..data.notes import InputError
-from ..data.region import Region, require_one_x
+from ..data.region import Region
 from ..data.variants import Numbers, Variants, as_text
 from .atomic import atomic_write
 from .genotypes import decode, open_genotypes, region_calls
@@ -118,8 +118,6 @@ def _correlate(table: pa.Table | None, region: Region | None, source: str) -> LD
     saved = fate[table["fate"].to_numpy() == KEPT]
     copies = np.concatenate([part.flatten() for part in table["copies"].chunks]).reshape(len(saved), -1)
     copies, table = copies[saved == KEPT] if saved.any() else copies, table.drop_columns("copies").filter(fate == KEPT)
-    if region:
-        require_one_x(table["chrom"].unique().to_pylist())
     text = {name: as_text(table[name]) for name in _NAMES}
     ld = LD.from_genotypes(
         copies,
@@ -175,6 +173,7 @@ class GenotypePanel:
         """Return the LD of a region, or of the whole file."""
         if region is None:
             return _correlate(_joined(self._decoded(None), None, self.source), None, self.source)
+        (region,) = self.file.named([region])
         table = _joined(self._tables(region), region, self.source)
         self.last.value = region, table
         return _correlate(table, region, self.source)
@@ -183,7 +182,7 @@ class GenotypePanel:
         """Return a panel that can read any of these regions, or any at all, without reading the file from its start."""
         if self.file.index:
             return self
-        wanted, listing = None if regions is None else Intervals(regions), folder / "pieces.json"
+        wanted, listing = None if regions is None else Intervals(self.file.named(regions)), folder / "pieces.json"
 
         def save(numbered: tuple[int, Chunk]) -> list[Piece]:
             pieces: list[Piece] = []

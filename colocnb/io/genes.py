@@ -8,23 +8,29 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from io import BytesIO
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
+from ..data.compute import ordered_map
 from ..data.genes import ENSEMBL, Genes, from_features, named_build
 from ..data.notes import InputError, naming
 from ..data.region import Region, clean_chrom
+from ..data.variants import as_text
 from .text import blocks
 
 # %% auto #0
 __all__ = ['read_genes']
 
-# %% ../../nbs/src/io/genes.ipynb #fd9e2073
+# %% ../../nbs/src/io/genes.ipynb #96d592f0
 _LINES = {
     "GTF": rb'([^\t]+\t){3}\d+\t\d+\t([^\t]*\t){3}(?!")[^=\t]*gene_id ',
     "GFF3": rb"([^\t]+\t){3}\d+\t\d+\t([^\t]*\t){3}(\.$|\w+=)",
@@ -53,45 +59,72 @@ def _refusal(line: bytes, expected: str) -> InputError:
     )
 
 
-def _parse(lines: list[bytes], form: str, **options: Any) -> pa.Table:
-    import oxbow
-
-    read: Any = {"GTF": oxbow.from_gtf, "GFF3": oxbow.from_gff, "BED": oxbow.from_bed}[form]
-    text = b"\n".join([*lines, b""])
+def _nine_columns(lines: list[bytes], form: str) -> pa.Table:
+    """Read lines of GTF or GFF3. Quotes and backslashes are plain characters."""
+    names = ["chrom", "source", "type", "start", "end", "score", "strand", "phase", "attributes"]
+    types = dict.fromkeys(["chrom", "type", "strand", "attributes"], "string") | {"start": "int64", "end": "int64"}
+    text = b"\n".join(lines)
+    text = text if text.isascii() else text.decode(errors="replace").encode()
     try:
-        batches = read(lambda: BytesIO(text), compression=None, coords="11", **options).batches()
-        table = pa.Table.from_batches(map(pa.record_batch, batches)).flatten()
-        if len(table) == len(lines) and pc.all(pc.less_equal(table["start"], table["end"]), skip_nulls=False).as_py():
-            return table
-        cause = "a feature starts after its end, or at 0"
-    except Exception as error:  # the parser raises nothing narrower
-        cause = str(error).partition("\n")[0]
-    if bad := next((line for line in lines if not re.match(_LINES[form], line)), None):
-        raise _refusal(bad, f"{form}, as the first is")
-    raise InputError(f"cannot read it as {form} ({cause}). Mend it, or download it again.")
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(text),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
+            pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False),
+            pyarrow.csv.ConvertOptions(
+                include_columns=list(types), column_types=types, null_values=[], check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        wrong = (line for line in lines if line.count(b"\t") != 8 or not re.match(_LINES[form], line))
+        raise _refusal(next(wrong, lines[0]), f"{form}, as the first is") from None
+    start, end = table["start"].to_numpy(), table["end"].to_numpy()
+    if len(backwards := np.flatnonzero((start > end) | (start < 1))):
+        raise _refusal(lines[backwards[0]], "a feature: it starts after its end, or at 0")
+    return table
 
 # %% ../../nbs/src/io/genes.ipynb #c9306986
 _SYMBOL, _TYPE = ["gene_name", "gene", "Name"], ["gene_type", "gene_biotype", "biotype"]
+_PATTERNS = {"GTF": r'(?:^|;) *{} +(?P<value>"[^"]*"|[^ ;]+)', "GFF3": r"(?:^|;) *{}=(?P<value>[^;,]*)"}
+
+
+def _attribute(attributes: Any, form: str, *names: str) -> Any:
+    """Return the first of these attributes that each line has. Of a list, it is the first item."""
+    values = pa.nulls(len(attributes), pa.string())
+    for name in names:
+        if values.null_count:
+            found = pc.struct_field(pc.extract_regex(attributes, _PATTERNS[form].format(name)), "value")
+            values = pc.coalesce(values, pc.utf8_trim(found, '"'))
+    return values
 
 
 def _gxf(lines: list[bytes], form: str) -> pa.Table:
-    names = ["gene_id", *_SYMBOL, *_TYPE, "ID", "Parent"] if form == "GFF3" else ["gene_id", *_SYMBOL[:2], *_TYPE[:2]]
-    wanted = [(name, "Array" if form == "GFF3" else "String") for name in names]
-    table = _parse(lines, form, fields=["seqid", "type", "start", "end", "strand"], attribute_defs=wanted)
+    table = _nine_columns(lines, form)
     table = table.filter(pc.invert(pc.match_substring_regex(table["type"], "CDS|UTR|utr|codon|region|match")))
-
-    def first(*choices: str) -> Any:
-        columns = [table[f"attributes.{name}"] for name in choices if name in names]
-        return pc.coalesce(*(pc.list_element(one, 0) if form == "GFF3" else one for one in columns))
-
-    columns = {"chrom": table["seqid"], **{name: table[name] for name in ("start", "end", "strand")}}
-    columns |= {"id": first("gene_id"), "symbol": first(*_SYMBOL), "exon": pc.equal(table["type"], "exon")}
-    columns["coding"] = pc.equal(first(*_TYPE), "protein_coding").fill_null(False)
+    attributes, exon = table["attributes"], pc.equal(table["type"], "exon")
+    columns = {name: table[name] for name in ("chrom", "start", "end")} | {"exon": exon}
+    columns["strand"] = pc.if_else(pc.is_in(table["strand"], pa.array(["+", "-"])), table["strand"], None)
     if form == "GFF3":
-        columns |= {"ID": first("ID"), "Parent": first("Parent"), "gene": pc.ends_with(table["type"], "gene")}
-    elif columns["id"].null_count:
-        raise _refusal(next(line for line in lines if not re.match(_LINES[form], line)), "GTF with a gene_id")
+        columns |= {name: _attribute(attributes, form, name) for name in ("ID", "Parent")}
+        columns["gene"] = pc.ends_with(table["type"], "gene")
+        attributes = pc.if_else(exon, None, attributes)  # an exon is named after its gene
+    columns["id"] = _attribute(attributes, form, "gene_id")
+    if form == "GTF":
+        if columns["id"].null_count:
+            raise _refusal(
+                next((line for line in lines if not re.match(_LINES[form], line)), b""), "GTF with a gene_id"
+            )
+        genes = pc.dictionary_encode(as_text(columns["id"])).indices.to_numpy()
+        repeats = exon.to_numpy() & (np.diff(genes, prepend=-1) == 0)  # these say what the line above said
+        attributes = pc.if_else(repeats, None, attributes)
+    columns["symbol"] = _attribute(attributes, form, *_SYMBOL)
+    columns["coding"] = pc.equal(_attribute(attributes, form, *_TYPE), "protein_coding").fill_null(False)
     return pa.table(columns).group_by(list(columns), use_threads=False).aggregate([])  # transcripts repeat exons
+
+
+def _unescaped(names: Any) -> Any:
+    """Undo GFF3's escapes, such as `%3B` for a semicolon."""
+    coded = pc.dictionary_encode(as_text(names))
+    return pa.array(map(unquote, coded.dictionary.to_pylist()), pa.string()).take(coded.indices)
 
 
 def _inherit(table: pa.Table) -> pa.Table:
@@ -106,7 +139,8 @@ def _inherit(table: pa.Table) -> pa.Table:
     genes, table = table.take(top[kept]), table.take(kept)
     ids = pc.coalesce(genes["id"], pc.replace_substring_regex(genes["ID"], "^gene[:-]", ""), genes["symbol"])
     columns = {name: table[name] for name in ("chrom", "start", "end", "strand", "exon")}
-    return pa.table(columns | {"id": ids, "symbol": genes["symbol"], "coding": genes["coding"]}).filter(ids.is_valid())
+    columns |= {"id": _unescaped(ids), "symbol": _unescaped(genes["symbol"]), "coding": genes["coding"]}
+    return pa.table(columns).filter(ids.is_valid())
 
 
 def _tidy(line: bytes) -> bytes:
@@ -118,30 +152,54 @@ def _tidy(line: bytes) -> bytes:
     return b"\t".join(cells)
 
 
-def _bed(lines: list[bytes], form: str) -> pa.Table:
-    lines, rows = list(map(_tidy, lines)), []
-    for line, row in zip(lines, _parse(lines, form, bed_schema="bed3+").to_pylist(), strict=True):
-        cells = [*(rest := row.pop("rest") or "").split("\t"), *[""] * 8]
-        if cells[0] in ("", "."):
-            raise _refusal(line, "a gene, which has its name in column 4")
-        row |= {"strand": next((cell for cell in cells[1:3] if cell in ("+", "-")), ""), "symbol": cells[0]}
-        row |= {
-            "id": found[0] if (found := re.search(ENSEMBL, rest)) else cells[0],
-            "coding": "protein_coding" in cells,
-        }
-        rows.append(row | {"exon": False})
+def _bed(lines: list[bytes]) -> pa.Table:
+    rows: list[dict[str, Any]] = []
+    for line in map(_tidy, lines):
+        if not re.match(_LINES["BED"], line) or line.split(b"\t")[3] == b".":
+            raise _refusal(line, "BED with a name in column 4")
+        chrom, before, end, *cells = line.decode(errors="replace").split("\t")
+        if (start := int(before) + 1) > int(end):
+            raise _refusal(line, "a gene: it starts after its end")
+        ensembl = re.search(ENSEMBL, "\t".join(cells))
+        strand = next((cell for cell in cells[1:3] if cell in ("+", "-")), "")
+        gene = {"chrom": chrom, "strand": strand, "id": ensembl[0] if ensembl else cells[0], "symbol": cells[0]}
+        about = gene | {"coding": "protein_coding" in cells}
+        rows.append(about | {"exon": False, "start": start, "end": int(end)})
         if re.fullmatch(r"[\d.]+\t[\d,]+\t[\d,]+", "\t".join(cells[6:9])):
-            for size, offset in zip(*(map(int, re.findall(r"\d+", cell)) for cell in cells[7:9]), strict=False):
-                rows.append(
-                    row | {"exon": True, "start": row["start"] + offset, "end": row["start"] + offset + size - 1}
-                )
+            sizes, offsets = (map(int, re.findall(r"\d+", cell)) for cell in cells[7:9])
+            for size, offset in zip(sizes, offsets, strict=False):
+                rows.append(about | {"exon": True, "start": start + offset, "end": start + offset + size - 1})
     return pa.Table.from_pylist(rows)
 
+# %% ../../nbs/src/io/genes.ipynb #ce1e7eb9
+def _accessions(lines: list[bytes], contigs: set[str]) -> dict[str, str]:
+    """Return the usual name of each accession among some lines, whose contigs these are."""
+    names = {}
+    for contig in contigs:
+        if human := re.fullmatch(r"NC_0000([01]\d|2[0-4])\.\d+", contig):
+            names[contig] = {"23": "X", "24": "Y"}.get(human[1], human[1])
+    for line in (line for line in lines if b"\tregion\t1\t" in line):
+        contig, *_, attributes = line.decode(errors="replace").split("\t")
+        stated = dict(re.findall(r"(\w+)=([^;]*)", attributes))
+        kind = stated.get("genome", "chromosome" if contig.startswith("NC_") else "")
+        if kind == "mitochondrion":
+            names[contig] = "MT"
+        elif kind == "chromosome" and "chromosome" in stated:
+            names[contig] = stated["chromosome"]
+    return {clean_chrom(contig): clean_chrom(name) for contig, name in names.items()}
 
-def _chromosome(name: str) -> str:
-    """Return a chromosome's usual name. NCBI calls the human ones NC_000001 to NC_000024."""
-    found = re.fullmatch(r"NC_0000([01]\d|2[0-4])\.\d+", name)
-    return clean_chrom(found[1].replace("24", "Y") if found else name)
+
+def _on_chromosome(
+    stream: Iterator[list[bytes]], form: str, region: Region | None, accessions: dict[str, str]
+) -> Iterator[list[bytes]]:
+    """Yield the first block and those that may hold a region's chromosome, and fill `accessions`."""
+    for number, lines in enumerate(stream):
+        contigs = {name.decode(errors="replace") for name in {line.partition(b"\t")[0] for line in lines}}
+        if any(re.fullmatch(r"[A-Z]{2}_?\d+\.\d+", contig) for contig in contigs):
+            accessions |= _accessions(lines, contigs)
+        names = contigs | {accessions.get(contig, contig) for contig in contigs}
+        if region is None or number == 0 or form == "BED" or any(map(region.among(names).holds, names)):
+            yield lines
 
 # %% ../../nbs/src/io/genes.ipynb #d9f37a37
 def read_genes(path: str | os.PathLike[str], *, region: str | Region | None = None) -> Genes:
@@ -164,6 +222,7 @@ def read_genes(path: str | os.PathLike[str], *, region: str | Region | None = No
         If the file is in none of these formats, is damaged, or holds no gene.
     """
     header: list[bytes] = []
+    accessions: dict[str, str] = {}
     wanted = None if region is None else Region.parse(region)
     with naming(path):
         stream = _lines(path, header)
@@ -174,21 +233,13 @@ def read_genes(path: str | os.PathLike[str], *, region: str | Region | None = No
         first = {"GTF": head[0], "GFF3": head[0], "BED": _tidy(head[0])}
         if not (form := next((form for form, line in _LINES.items() if re.match(line, first[form])), None)):
             raise _refusal(head[0], "GTF, GFF3, or BED with a name in column 4")
-        parse = _bed if form == "BED" else _gxf
-        parts = [parse(head, form)]
-        for lines in stream:
-            names = {line.partition(b"\t")[0] for line in lines} if wanted else set()
-            if (
-                wanted is None
-                or form == "BED"
-                or any(wanted.holds(_chromosome(name.decode(errors="replace"))) for name in names)
-            ):
-                parts.append(parse(lines, form))
-        table = _inherit(pa.concat_tables(parts)) if form == "GFF3" else pa.concat_tables(parts)
+        chosen = _on_chromosome(chain([head], stream), form, wanted, accessions)
+        table = pa.concat_tables(ordered_map(_bed if form == "BED" else partial(_gxf, form=form), chosen))
+        table = _inherit(table) if form == "GFF3" else table
         if not len(table) and wanted is None:
             raise InputError("it has no gene or exon among its features. Give an annotation of genes.")
     features = table.to_pandas(strings_to_categorical=True)
-    features["chrom"] = features["chrom"].map(_chromosome)
+    features["chrom"] = features["chrom"].map(clean_chrom).map(lambda name: accessions.get(name, name))
     builds = map(named_build, [*(line.decode(errors="replace") for line in header), Path(path).name])
-    genes = from_features(features, Path(path).name, next(filter(None, builds), None))
+    genes = replace(from_features(features, Path(path).name, next(filter(None, builds), None)), accessions=accessions)
     return genes if wanted is None else genes.within(wanted)

@@ -17,7 +17,7 @@ from ..data.genotypes import Genotypes, Index, Intervals
 from ..data.notes import InputError, Note, naming
 from ..data.options import FilePath
 from ..data.ploidy import OneCopy, find_men
-from ..data.region import Region, clean_chrom
+from ..data.region import Region, clean_chrom, could_be_human
 from .bcf import BcfFile
 from .haplotype_table import HaplotypeTable
 from .inputs import plink_calls
@@ -64,32 +64,35 @@ _SEARCHING = threading.Lock()
 
 @lru_cache(maxsize=32)
 def _find_men(path: Path, contig: str, stamp: tuple[int, int]) -> OneCopy | None:
-    blocks = open_genotypes(path).around(Region(contig))
-    on_x = ((block, np.flatnonzero(block.sites.chrom == contig)) for block in blocks)
-    return find_men(block.decode(rows, None) for block, rows in on_x if len(rows))
+    file = open_genotypes(path)
+    on_x = ((block, np.flatnonzero(block.sites.chrom == contig)) for block in file.around(Region(contig)))
+    men = find_men(block.decode(rows, None) for block, rows in on_x if len(rows))
+    return men if men and (clean_chrom(contig) == "X" or could_be_human(file.contigs())) else None
 
 
 def _men(path: Path, contig: str) -> OneCopy | None:
+    if clean_chrom(contig) not in ("X", "23"):
+        return None
     with _SEARCHING:
         return _find_men(path, contig, (path.stat().st_size, path.stat().st_mtime_ns))
 
 
 def ploidy_notes(path: Path, contigs: Iterable[str]) -> list[Note]:
     """Say so if one of these contigs is an X on which men were recognised by their calls."""
-    found = (_men(path, contig) for contig in contigs if clean_chrom(contig) == "X")
+    found = (_men(path, contig) for contig in contigs)
     text = "samples are hardly ever heterozygous on X, so they were taken for men, with one copy of it"
     return [Note(f"{men.samples.sum():,} of {len(men.samples):,} {text}") for men in found if men]
 
 
 def decode(block: Records, rows: Index, samples: Index | None, path: Path, for_ld: bool = False) -> Genotypes:
     """Decode some records of a file, refusing an allele that its record does not list. LD needs dosages, not ploidy."""
-    if not for_ld and any(clean_chrom(contig) in ("X", "Y", "MT") for contig, _ in block.sites.contigs):
+    if not for_ld and any(clean_chrom(contig) in ("X", "23", "Y", "MT") for contig, _ in block.sites.contigs):
         calls = block.decode(rows, None)
         calls = replace(calls, alleles=calls.alleles.copy(), unphased=calls.unphased.copy())  # chunks share a block
         for contig, run in calls.sites.contigs:
             if clean_chrom(contig) in ("Y", "MT"):
                 OneCopy(np.ones(calls.alleles.shape[1], bool)).apply(calls, run)
-            elif clean_chrom(contig) == "X" and (men := _men(path, contig)):
+            elif men := _men(path, contig):
                 men.apply(calls, run)
         calls = calls.decode(np.arange(len(rows)), samples)
     else:
@@ -118,7 +121,8 @@ def read_genotypes(
     path: FilePath, *, region: str | Region | None = None, samples: Samples | None = None
 ) -> Iterator[Genotypes]:
     """Yield a file's calls in small blocks, in order, with no filter on variants or phase."""
-    file, place = open_genotypes(path), None if region is None else Region.parse(region)
+    file = open_genotypes(path)
     columns = None if samples is None else choose_samples(samples, file.samples)
     with naming(path):
+        place = None if region is None else file.named([Region.parse(region)])[0]
         yield from region_calls(file, place, columns)

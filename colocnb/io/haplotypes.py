@@ -172,10 +172,11 @@ def read_haplotypes(
         The SNPs with two alleles among these people. Its `counts` say why the other variants were dropped.
     """
     core = None if region is None else Region.parse(region)
-    wider = core and Region(core.chrom, max(0, core.start - margin), min(core.end + margin, LAST_POSITION))
     file, packer, parts = open_genotypes(path), Packer(slice(None)), []
     columns = None if samples is None else choose_samples(samples, file.samples)
     with naming(path):
+        core = core and file.named([core])[0]
+        wider = core and Region(core.chrom, max(0, core.start - margin), min(core.end + margin, LAST_POSITION))
         for block in region_calls(file, wider, columns):
             packer.add(block)
             parts.append(block.sites)

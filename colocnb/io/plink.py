@@ -58,11 +58,9 @@ class PlinkFile(GenotypeFile):
         self.male = np.array([person.get("SEX") in ("1", "M", "m") for person in people], bool)
         self.format, (self.dialect, _) = "PLINK 1" if path.suffix == ".bed" else "PLINK 2", self._header()
         self.reference = reference_lines(self.dialect.preamble)
-        stated = re.search(r"##chrSet=<.*autosomePairCt=(\d+)", "".join(self.dialect.preamble))
-        autosomes = int(stated[1]) if stated else 22
-        self.numbered = {f"{autosomes + 1}": "X"}  # a .bim does not say its species, so it is trusted no further
-        if self.files[1].suffix != ".bim":
-            self.numbered |= {f"{autosomes + 2}": "Y", f"{autosomes + 4}": "MT"}
+        self.numbered: dict[str, str] = {}
+        if stated := re.search(r"##chrSet=<.*autosomePairCt=(\d+)", "".join(self.dialect.preamble)):
+            self.numbered = {str(int(stated[1]) + after): name for after, name in ((1, "X"), (2, "Y"), (4, "MT"))}
         self.n_variants, self.further_alts = 0, [np.empty(0, np.int64)]  # a variant's row, once per ALT after its first
         for table in self._variants(["ALT"]):
             commas = pc.count_substring(table["ALT"], ",").to_numpy()
@@ -89,8 +87,7 @@ class PlinkFile(GenotypeFile):
 
     def one_copy(self, contig: str) -> OneCopy | None:
         """Return the samples that have one copy of a contig."""
-        name = contig.lower().removeprefix("chr")
-        name = self.numbered.get(name, "") if name.isdecimal() else clean_chrom(name)
+        name = self.numbered.get(clean_chrom(contig), clean_chrom(contig))
         return OneCopy(self.male | (name != "X")) if name in ("X", "Y", "MT") else None
 
     def reader(self) -> Any:

@@ -9,7 +9,8 @@ import re
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -18,11 +19,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..data.genotypes import Genotypes, Index, Intervals, Mask, Sites, SortCheck
-from ..data.region import Region
+from ..data.region import Region, could_be_human, counterpart
 from .region_index import FileIndex, find_index
 
 # %% auto #0
-__all__ = ['Chunk', 'BLOCK_CALLS', 'Records', 'in_order', 'with_margins', 'cut', 'PerThread', 'reference_lines', 'GenotypeFile']
+__all__ = ['Chunk', 'BLOCK_CALLS', 'Records', 'in_order', 'with_margins', 'cut', 'PerThread', 'reference_lines',
+           'declared_contigs', 'GenotypeFile']
 
 # %% ../../nbs/src/io/records.ipynb #b61b73cc
 class Records(Protocol):
@@ -108,6 +110,11 @@ def reference_lines(header: Iterable[str]) -> str:
     return "\n".join(found.values())
 
 
+def declared_contigs(header: Iterable[str]) -> list[str]:
+    """Return the contigs that a header lists."""
+    return re.findall(r"^##contig=<ID=([^,>]+)", "\n".join(header), re.MULTILINE)
+
+
 class GenotypeFile(ABC):
     """A file of genotypes in any format."""
 
@@ -115,6 +122,7 @@ class GenotypeFile(ABC):
     samples: list[str]
     format: str  # its name, for messages
     reference = ""  # what its header says of the genome build
+    declared: Sequence[str] = ()  # the contigs that its header lists
     chunk_calls = 4_000_000  # per chunk; few, where a chunk carries its data with it
 
     @abstractmethod
@@ -125,6 +133,25 @@ class GenotypeFile(ABC):
     def index(self) -> FileIndex | None:
         """Its index, if it has one that fits. With it, a region can be read without all that comes before."""
         return find_index(self.files[0], 2 if self.format == "VCF" else None) if self.format in ("VCF", "BCF") else None
+
+    @cached_property
+    def _contigs(self) -> list[str]:
+        if listed := self.declared or (self.index.contigs if self.index else None):
+            return list(listed)
+        blocks = self.records(None, 0, self.block_size(None))
+        return list({contig for block in blocks for contig, _ in block.sites.contigs})
+
+    def contigs(self) -> Iterator[str]:
+        """Yield its contigs. Unless a header or an index lists them, asking for the first one reads the whole file."""
+        yield from self._contigs
+
+    def named(self, regions: Iterable[Region]) -> list[Region]:
+        """Return regions as this file names them, since human files may write X as 23."""
+        regions = list(regions)
+        if not could_be_human({region.chrom for region in regions}):
+            return regions
+        names = {chrom: counterpart(chrom, self.contigs()) for chrom in {region.chrom for region in regions}}
+        return [one if names[one.chrom] == one.chrom else replace(one, chrom=names[one.chrom]) for one in regions]
 
     def around(self, region: Region | None) -> Iterator[Records]:
         """Yield blocks with at least the records of a region, or all."""

@@ -63,6 +63,7 @@ class FileIndex:
 
     def blocks(self, region: Region) -> Iterator[bytes]:
         """Yield, in blocks of whole lines, the rows of a region and some on either side of it."""
+        region = region.among(self.contigs)
         for contig, bins in zip(self.contigs, self.bins, strict=True):
             if region.holds(contig):
                 first = bins[bins[:, 1] < region.start, 3].max(initial=bins[:, 2].min())

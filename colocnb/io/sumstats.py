@@ -24,8 +24,8 @@ from ..data.formats import GENE_HEADERS, plain, use
 from ..data.layout import recognise, require_statistics
 from ..data.match import build_shift
 from ..data.notes import InputError, NoVariants, naming
-from ..data.region import LAST_POSITION, Region
-from ..data.sites import position_of, site_range
+from ..data.region import LAST_POSITION, OTHER_NAME, Region, chrom_key
+from ..data.sites import as_human, chrom_number, chrom_of, position_of, site_range
 from ..data.study import Origin, Study, check_options
 from ..data.variants import TRAIT_COLUMNS, Flags, Variants, as_text, by_value, sites
 from .sidecars import catalog_metadata, catalogue_credible_sets
@@ -63,6 +63,7 @@ class SumstatsFile:
         self.traits = None if trait is None else [trait] if isinstance(trait, str) else list(trait)
         self._wanted = {_stem(name) if re.fullmatch(r"ENS\w+\.\d+", name) else name for name in self.traits or ()}
         self._names: pa.Array | None = None  # identifiers that stand in for the region
+        self._chromosomes: set[str] = set()  # those met on the way to a region whose chromosome has two names
         source, chosen = "standard input" if path == "-" else str(path), dict(columns or {})
         with naming(source):
             self._table = Table(self.path, list(chosen.values()), self._is_wanted)
@@ -129,8 +130,11 @@ class SumstatsFile:
         if self._names is not None:
             keep = pc.is_in(_lower(table[self.layout.columns["id"]]), self._names).to_numpy(False)
         elif self.region:
-            (chrom, pos), (first, last) = locate(table, self.layout), site_range(self.region)
-            keep = ~keep if pos is None else ((site := sites(chrom, pos)) >= first) & (site <= last)
+            chrom, pos = locate(table, self.layout)
+            first, last = as_human(np.array(site_range(self.region)))
+            keep = ~keep if pos is None else ((site := as_human(sites(chrom, pos))) >= first) & (site <= last)
+            if chrom is not None and chrom_key(self.region.chrom) in OTHER_NAME:
+                self._chromosomes.update(chrom.unique().to_pylist())
         if self.traits is not None and not self._table.vcf:
             own, genes = ([as_text(table[header]) for header in headers] for headers in self._trait_headers())
             whole = [pc.binary_join_element_wise(*own, " ")] if len(own) > 1 else []
@@ -163,12 +167,19 @@ class SumstatsFile:
         deciding = list(dict.fromkeys(self._deciding()))
         wanted = list(dict.fromkeys([*used_columns(self.layout).values(), *deciding]))
 
-        def work(piece: Any) -> list[Made]:
+        region = self.region if self._names is None else None
+        aside: list[Variants] = []  # the rows on X of a region on 23, or the reverse, which count only in a human file
+
+        def work(piece: Any) -> tuple[list[Made], list[Variants]]:
             if deciding and not self._selected(self._table.columns(piece, deciding)).any():
-                return []
+                return [], []
             table = self._table.columns(piece, wanted)
             table = table.filter(self._selected(table)) if deciding else table
-            return [then(rows)] if len(table) and (rows := parse(table, self.layout).without_blanks()) else []
+            if not len(table) or not (rows := parse(table, self.layout).without_blanks()):
+                return [], []
+            if region is None or (own := chrom_of(rows.sites) == chrom_number(region.chrom)).all():
+                return [then(rows)], []
+            return [then(rows.take(own))] if own.any() else [], [rows.take(~own)]
 
         with naming(self.origin.source):
             if self.region and self._names is None and not self.placed:
@@ -176,14 +187,16 @@ class SumstatsFile:
                     f"it cannot be cut to a region without chromosomes and positions. Name them, {use('chrom pos')}, "
                     f"or leave out `region=`. The columns are: {', '.join(self.layout.headers[:40])}."
                 )
-            region = self.region if self._names is None else None
-            for made in ordered_map(
+            for made, others in ordered_map(
                 work,
                 self._table.pieces(wanted, region, self.layout.columns.get("pos")),
                 threads=threads,
                 ahead=(lambda: 12) if threads else None,
             ):
                 yield from made
+                aside += others
+            if region and region.among(self._chromosomes) != region:
+                yield from map(then, aside)
 
     def _empty(self) -> InputError:
         if self._header_only or (not self.region and self.traits is None):

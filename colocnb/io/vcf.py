@@ -20,7 +20,7 @@ from isal import igzip
 from ..data.genotypes import Intervals, Mask
 from ..data.notes import InputError
 from ..data.region import Region
-from .records import Chunk, GenotypeFile, Records, reference_lines, with_margins
+from .records import Chunk, GenotypeFile, Records, declared_contigs, reference_lines, with_margins
 from .region_index import DAMAGED
 from .text import BLOCK, blocks
 from .vcf_lines import Header, Lines
@@ -129,6 +129,7 @@ class VcfFile(GenotypeFile):
             )
         self.files, self.samples = [path], line.decode(errors="replace").strip().split("\t")[9:]
         self.header, self.reference = Header(tuple(self.samples)), reference_lines(about)
+        self.declared = declared_contigs(about)
         with open(path, "rb") as file:
             start = file.read(18)
         compressed, self.ranges = bool(_BGZIP_BLOCK.match(start)), None

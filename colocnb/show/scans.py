@@ -62,7 +62,8 @@ def _name(row: pd.Series[Any], genes: Genes | None) -> str:
 
 
 def _within(table: pd.DataFrame, region: Region) -> pd.Series[bool]:
-    spellings = [name for name in table["CHROM"].unique() if clean_chrom(name) == region.chrom]
+    names = table["CHROM"].unique()
+    spellings = [name for name in names if clean_chrom(name) == region.among(names).chrom]
     return table["CHROM"].isin(spellings) & table["POS"].between(region.start, region.end)
 
 

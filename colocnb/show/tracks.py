@@ -244,7 +244,8 @@ class Regional:
         self.variants = [track.variants.bare().take(rows) for track, rows in zip(tracks, self.shown, strict=True)]
         spans = [variants.span for variants in self.variants if len(variants)]
         self.span = None
-        if len(known := [span for span in spans if span]) == len(spans) and len({span.chrom for span in known}) == 1:
+        known = [span.among([spans[0].chrom]) for span in spans if span and spans[0]]
+        if len(known) == len(spans) and len({span.chrom for span in known}) == 1:
             self.span = Region(known[0].chrom, min(span.start for span in known), max(span.end for span in known))
         self.genes = gene_track(options.genes, self.span, studies)
 

@@ -179,14 +179,14 @@ def scan_chromosomes(options: ScanOptions) -> pd.DataFrame:
     outputs = _outputs(options, populations)
     genes, settings = _genes(options, files), recorded("scan_chromosomes", options)
     wanted, hidden = _regions(options.regions if options.region is None else [options.region]), _regions(options.mask)
-    regions, mask = (None if found is None else Intervals(found) for found in (wanted, hidden))
-    jobs = {path: Job(path, files[path].files[0], groups, regions, mask, scoring) for path, groups in chosen.items()}
     people = {path: {name: at.tolist() for name, at in (groups or {}).items()} for path, groups in chosen.items()}
     key = {"scan": (people, wanted, hidden, scoring, options.chunk_size)}
-    chunks = {}
-    for path, job in jobs.items():
+    jobs, chunks = {}, {}
+    for path, file in files.items():
         with naming(path):
-            chunks[path] = files[path].chunks(regions, job.reach, options.chunk_size)
+            regions, mask = (None if found is None else Intervals(file.named(found)) for found in (wanted, hidden))
+            jobs[path] = Job(path, file.files[0], chosen[path], regions, mask, scoring)
+            chunks[path] = file.chunks(regions, jobs[path].reach, options.chunk_size)
     sizes = [len(part) for part in chunks.values() if isinstance(part, Sized)]
 
     def tasks() -> Iterator[tuple[Job, Chunk]]:

@@ -61,7 +61,7 @@ class Panels:
                 found[id(source)] = source
             elif id(source) not in found:
                 spans = [part.span for part in parts if part.span]
-                spans = [span for span in spans if span.chrom == spans[0].chrom]
+                spans = [span for span in spans if spans[0].among([span.chrom]).chrom == span.chrom]
                 region = (
                     Region(spans[0].chrom, min(s.start for s in spans), max(s.end for s in spans)) if spans else None
                 )

@@ -20,7 +20,7 @@ from ..data.match import match
 from ..data.notes import InputError
 from ..data.options import refuse
 from ..data.rows import z_scores
-from ..data.sites import NO_SITE, around, site_range
+from ..data.sites import NO_SITE, around, renamed, site_range
 from ..data.statistics import z_from_log_p
 from ..data.study import Origin, Study
 from ..data.variants import TRAIT_COLUMNS, Floats, Ints, Variants
@@ -148,8 +148,9 @@ def _around_peaks(first: StoredFile, second: StoredFile, options: ScreenOptions)
     for (unit1, hits1), (unit2, hits2) in product(*hits):
         sites, sizes = map(np.concatenate, zip(*hits1, *hits2, strict=True))
         noise = _genome_noise((first, second), (unit1, unit2)) if with_noise and len(sites) else None
-        for window in windows(sites, sizes, options.flank):
-            rows = first.store.rows(unit1.within(window)), second.store.rows(unit2.within(window))
+        for window in windows(renamed(sites, first.store.chromosomes), sizes, options.flank):
+            start, end = renamed(np.array(window), second.store.chromosomes).tolist()
+            rows = first.store.rows(unit1.within(window)), second.store.rows(unit2.within((start, end)))
             yield Test((unit1.trait, unit2.trait), rows, noise)
 
 # %% ../../nbs/src/workflows/plan.ipynb #ffb08f3a
@@ -165,7 +166,7 @@ def around_traits(other: StoredFile, traits: Iterable[Variants], options: Screen
     only = units[0].trait if len({unit.trait for unit in units}) == 1 else ""
     for rows in traits:
         refuse(options, "peak_p flank", "it is for two GWAS, and here each trait is tested over its own stretch.")
-        span = site_range(rows.span) if rows.span else (NO_SITE, NO_SITE)
+        span = site_range(rows.span.among(other.store.chromosomes)) if rows.span else (NO_SITE, NO_SITE)
         near = np.arange(len(units)) if other.wide else np.flatnonzero((starts <= span[1]) & (ends >= span[0]))
         if not is_locus(rows) or not len(near):  # it still gets its row, with the reason
             yield Test((only, rows.trait), (Variants.concat([]), rows))

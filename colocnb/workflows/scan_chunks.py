@@ -16,7 +16,7 @@ import pandas as pd
 
 from ..data.genotypes import Index, Intervals, Sites, SortCheck
 from ..data.notes import naming
-from ..data.region import clean_chrom, require_one_x
+from ..data.region import clean_chrom
 from ..io.genotypes import decode, ploidy_notes
 from ..io.haplotypes import Packer, check_phase, describe, nothing_usable
 from ..io.records import Chunk
@@ -159,10 +159,8 @@ def gather(
     spans: Spans = defaultdict(dict)
     calls, sizes, files, flagged = Counter[str](), Counter[Group](), [], 0
     notes: list[str] = []
-    picked: set[str] = set()  # contigs that the regions or the mask apply to
     for path, tables in groupby(results, lambda table: str(table.attrs["path"])):
         heterozygotes, order = Counter[str](), SortCheck()
-        picking = [chosen for chosen in (jobs[path].regions, jobs[path].mask) if chosen is not None]
         for table in tables:
             report, table.attrs = table.attrs, {}
             files.append(path)
@@ -177,8 +175,6 @@ def gather(
                     order.visit(contig, last)
                     span = spans[clean_chrom(contig)]
                     span[path] = span.get(path, [first])[0], last
-                picked |= {contig for contig in report["ends"] if any(chosen.spans(contig) for chosen in picking)}
-                require_one_x(picked)
             if len(table):
                 sizes.update({group: len(rows) for group, rows in groups(table)})
                 flagged += int(table["excess_het"].sum())

@@ -102,10 +102,12 @@ class TraitStore:
 
     def __init__(self, blocks: Iterable[Block], folder: Path) -> None:
         self._blocks: list[Variants | Path] = []
+        self.chromosomes: set[str] = set()
         self._load, size = lru_cache(6)(_load), 0
         found: dict[str, tuple[str, list[tuple[int, ...]]]] = {}
         for number, (rows, traits, in_order) in enumerate(blocks):
             sites = rows.sites
+            self.chromosomes.update(rows.chromosomes())
             for name, part in traits.items():
                 first = sites[min(part.start + sites[part].searchsorted(0), part.stop - 1)]
                 if name not in found:
