@@ -26,14 +26,15 @@ REPLICATES, NEUTRAL_REPLICATES = 200, 600
 STATISTICS = ("LD-ABF (mode)", "LD-ABF (published)", "Sum of r²", "Tajima's D")
 
 
-def simulate(age: int, seed: int, path: Path) -> None:
-    """Save the haplotypes of one replicate. Age 0 is neutral; otherwise the selected site is at LENGTH / 2."""
+def genealogy(age: int, seed: int, frequency: float = 0.5, recombination: float = RECOMBINATION) -> tskit.TreeSequence:
+    """Return a sample's genealogy, in rescaled generations. Age 0 is neutral; otherwise LENGTH / 2 is selected."""
     with tempfile.TemporaryDirectory() as folder:
         constants = {
             "SIZE": SIZE // SCALE,
             "LENGTH": LENGTH,
-            "RECOMBINATION": RECOMBINATION * SCALE,
+            "RECOMBINATION": recombination * SCALE,
             "ADVANTAGE": ADVANTAGE * SCALE if age else 0,
+            "FREQUENCY": frequency,
             "AGE": (age or min(AGES)) // SCALE,
             "OUT": f"'{folder}/out.trees'",
         }
@@ -41,9 +42,14 @@ def simulate(age: int, seed: int, path: Path) -> None:
         subprocess.run(["slim", "-s", str(seed), *flags, HERE / "balancing.slim"], check=True, capture_output=True)
         trees = tskit.load(f"{folder}/out.trees")
     trees = pyslim.recapitate(
-        trees, ancestral_Ne=SIZE // SCALE, recombination_rate=RECOMBINATION * SCALE, random_seed=seed
+        trees, ancestral_Ne=SIZE // SCALE, recombination_rate=recombination * SCALE, random_seed=seed
     )
-    trees = trees.simplify(np.random.default_rng(seed).choice(trees.samples(), HAPLOTYPES, replace=False))
+    return trees.simplify(np.random.default_rng(seed).choice(trees.samples(), HAPLOTYPES, replace=False))
+
+
+def simulate(age: int, seed: int, path: Path) -> None:
+    """Save the haplotypes of one replicate."""
+    trees = genealogy(age, seed)
     neutral = msprime.sim_mutations(trees, rate=MUTATION * SCALE, keep=False, random_seed=seed)
     sites = {int(v.site.position): v.genotypes.copy() for v in neutral.variants() if len(v.alleles) == 2}
     sites |= {int(v.site.position): v.genotypes > 0 for v in trees.variants()}
