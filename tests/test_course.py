@@ -21,7 +21,7 @@ from playwright.sync_api import sync_playwright
 from colocnb.course.exercises import CheckFailed
 from colocnb.course.feedback import FeedbackExporter
 from colocnb.course.handout import write_course
-from colocnb.course.lessons import lessons
+from colocnb.course.lessons import APPENDICES, lessons
 
 ROOT = Path(__file__).parents[1]
 
@@ -185,7 +185,13 @@ def graded_cells(path):
 def test_nbgrader_gives_the_solutions_full_marks_and_the_handout_none(run_from_wheel, tmp_path, subtests):
     """Some lessons of each assignment are marked. `test_notebook_runs` runs the solutions and checks of them all."""
     chosen = lessons(
-        ["coloc/*_bayes_factor.ipynb", "coloc/*_sampler.ipynb", "ldabf/*_table.ipynb", "labs/*_project.ipynb"]
+        [
+            "coloc/*_bayes_factor.ipynb",
+            "coloc/*_sampler.ipynb",
+            "ldabf/*_table.ipynb",
+            "labs/*_project.ipynb",
+            "appendix/*_wakefield.ipynb",
+        ]
     )
 
     def course(*arguments):
@@ -196,7 +202,8 @@ def test_nbgrader_gives_the_solutions_full_marks_and_the_handout_none(run_from_w
 
     course(".", "--solutions")
     course("submitted/untouched")
-    shutil.rmtree(tmp_path / "submitted/untouched/appendix")
+    for page in lessons(APPENDICES):
+        (tmp_path / "submitted/untouched" / page.path).unlink()
     assignments = sorted(path.name for path in (tmp_path / "source").iterdir())
     for assignment in assignments:
         nbgrader("generate_assignment", assignment)

@@ -28,7 +28,7 @@ SYLLABUS = """# Syllabus
 
 Students need first-year statistics and some NumPy, and no genetics. The groundwork comes first; after it, LD-ABF can be
 taught independently of the three parts on colocalization. Each exercise is worth one mark. Written derivations are
-worth none until you give their cells points.
+worth none until you give their cells points. The assignment `appendix` is optional: no other lesson needs it.
 
 This folder is an nbgrader course, and each folder in `source` is an assignment that stands alone. From here:
 
@@ -114,7 +114,7 @@ def _handout() -> dict[str, str]:
 
 
 def _assignments() -> dict[str, str]:
-    """Return the text of each file in nbgrader's source folder. Appendices are Markdown, or it would mark them."""
+    """Return the text of each file in nbgrader's source folder. Reference is Markdown, or it would be marked."""
     from colocnb.course.notebooks import instructor_version, relink
 
     paths, appendices = ([page.path for page in pages] for pages in (lessons(), lessons(APPENDICES)))

@@ -57,6 +57,16 @@ def _laid_out(n: int, nx: int, ny: int, both: int) -> Any:
     return np.bincount(2 * (haplotypes < nx) + ((haplotypes >= nx - both) & (haplotypes < nx - both + ny)), minlength=4)
 
 
+def _plain(people: Any, copies: int = 2) -> Any:
+    """List each genotype's haplotypes, of which a double homozygote has `copies`."""
+    table = np.zeros((2, 2))
+    for (i, j), count in np.ndenumerate(people):
+        pair = [(i // 2, j // 2), ((i + 1) // 2, (j + 1) // 2)]
+        for haplotype in [] if i == j == 1 else pair if 1 in (i, j) else pair[:copies]:
+            table[haplotype] += count
+    return table.ravel()
+
+
 def _carriers(with_both: int, favoured: int, neutral_only: int) -> tuple[Any, Any]:
     """Lay out 100 haplotypes, of which the first carry the favoured allele."""
     at = np.arange(100)
@@ -306,7 +316,7 @@ EXERCISES: list[Exercise | Choice] = [
             "That fits one probability to both rows, as if there were no slope.": lambda a, c, d: _best(d, a + c),
             "That is a likelihood; its log is asked for.": lambda a, c, d: np.exp(_best(d, c)),
         },
-        hints=["Treat the two lines of equation (3) apart.", "How probable can the row with x = 0 be made?"],
+        hints=["Treat the two lines of the log likelihood apart.", "How probable can the row with x = 0 be made?"],
     ),
     Exercise(
         "largest_r_squared",
@@ -320,6 +330,27 @@ EXERCISES: list[Exercise | Choice] = [
             "One cell of the table is empty.",
             "The four proportions add up to 1, and r_squared accepts proportions.",
         ],
+    ),
+    Exercise(
+        "plain_haplotypes",
+        cases=[([[4, 1, 0], [1, 3, 0], [0, 0, 1]],), ([[20, 7, 2], [14, 9, 5], [1, 3, 6]],)],
+        oracle=_plain,
+        mistakes={
+            "A person who is homozygous at both variants has two of one haplotype.": lambda people: _plain(people, 1),
+            "The first index, like the first digit, is the test variant's.": lambda people: _plain(
+                np.transpose(people)
+            ),
+        },
+        hints=["Write the two haplotypes in each of the eight outer cells.", "Each haplotype turns up in three cells."],
+    ),
+    Choice(
+        "which_version",
+        right="bd",
+        wrong={
+            "a": "The mode is by definition the posterior's highest point.",
+            "c": "The rows added for x = 1 keep their intercept. What are their log odds?",
+        },
+        hints=["Look at where the three estimates lie in the figure.", "More than one statement is true."],
     ),
     Exercise(
         "null_intercept",

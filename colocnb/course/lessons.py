@@ -25,8 +25,9 @@ PARTS = {
     "Both traits at once": ("coloc/1[5-9]_*.ipynb",),
     "LD-ABF": ("ldabf/*.ipynb",),
     "Practice": ("labs/*.ipynb",),
+    "Appendices on LD-ABF": ("appendix/0[5-9]_*.ipynb",),
 }
-APPENDICES = ("appendix/*.ipynb",)
+APPENDICES = ("appendix/0[1-4]_*.ipynb",)  # pages to look things up in, which have no exercises
 
 CHECK_IMPORT = "from colocnb.course.exercises import check"
 SOLUTION = re.compile(r"^def (?P<name>\w+)\(.*^ +### BEGIN SOLUTION", re.DOTALL | re.MULTILINE)
@@ -44,7 +45,7 @@ class Lesson:
     title: str
     question: str
     exercises: list[str]
-    minutes: int  # 0 for an appendix
+    minutes: int  # 0 for a page of reference
     needs_data: bool  # it fetches public files
 
 

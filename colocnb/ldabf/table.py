@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 # %% auto #0
-__all__ = ['Table', 'count_table', 'r_squared', 'binomial_term', 'log_likelihood']
+__all__ = ['Table', 'count_table', 'r_squared', 'expected_table', 'binomial_term', 'log_likelihood']
 
 # %% ../../nbs/book/ldabf/02_table.ipynb #c722759f
 class Table(NamedTuple):
@@ -33,6 +33,18 @@ def r_squared(n00: float, n01: float, n10: float, n11: float) -> float:
     totals = (n00 + n01) * (n10 + n11) * (n00 + n10) * (n01 + n11)
     return (n00 * n11 - n01 * n10) ** 2 / totals if totals > 0 else 0.0
 
+# %% ../../nbs/book/ldabf/02_table.ipynb #9e36216d
+def expected_table(n00: float, n01: float, n10: float, n11: float, k: float) -> tuple[float, float, float, float]:
+    """Share out k double heterozygotes, given the table of the haplotypes that are plain."""
+    q = 0.5
+    for _ in range(100):  # only where the genotypes say next to nothing about q does it still move after these
+        together = (n11 + k * q) * (n00 + k * q)
+        apart = (n10 + k * (1 - q)) * (n01 + k * (1 - q))
+        last, q = q, together / (together + apart)
+        if abs(q - last) < 1e-6:
+            break
+    return n00 + k * q, n01 + k * (1 - q), n10 + k * (1 - q), n11 + k * q
+
 # %% ../../nbs/book/ldabf/02_table.ipynb #498b59eb
 def binomial_term(t: ArrayLike, successes: float, trials: float) -> NDArray[Any]:
     """Return the log likelihood of the log odds `t`, given so many successes in so many trials."""
@@ -40,6 +52,6 @@ def binomial_term(t: ArrayLike, successes: float, trials: float) -> NDArray[Any]
 
 
 def log_likelihood(b0: ArrayLike, b1: ArrayLike, table: tuple[float, float, float, float]) -> NDArray[Any]:
-    """Return equation (3)."""
+    """Return equation (4)."""
     n00, n01, n10, n11 = table
     return np.asarray(binomial_term(b0, n01, n00 + n01) + binomial_term(np.add(b0, b1), n11, n10 + n11))
