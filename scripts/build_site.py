@@ -132,6 +132,6 @@ def build(site: Path, only: list[str], address: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", metavar="FOLDER", nargs="?", type=Path, default=ROOT / "_docs", help="default: _docs")
-    parser.add_argument("--only", nargs="+", default=[], metavar="PAGE", help="such as book/coloc/05_posterior.ipynb")
+    parser.add_argument("--only", nargs="+", default=[], metavar="PAGE", help="such as book/coloc/06_posterior.ipynb")
     arguments = parser.parse_args()
     build(arguments.folder, arguments.only, repository())

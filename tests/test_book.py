@@ -81,4 +81,4 @@ def test_the_site_takes_the_repository_from_one_setting(monkeypatch):
 
     address = "https://example.org/someone/colocnb"
     assert configuration(address)["website"]["repo-url"] == address and "repo-url" not in configuration("")["website"]
-    assert f"git+{address}" in banner("coloc/05_posterior.ipynb", "Colocalization", address)
+    assert f"git+{address}" in banner("coloc/06_posterior.ipynb", "Colocalization", address)

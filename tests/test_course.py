@@ -233,8 +233,8 @@ def test_nbgrader_gives_the_solutions_full_marks_and_the_handout_none(run_from_w
         for assignment in assignments:
             assert follow_links(tmp_path / "release" / assignment) > 0
     with subtests.test("feedback opens without a network"):
-        nbgrader("generate_feedback", "coloc", "--student", "solved", "--CourseDirectory.notebook_id=03_bayes_factor")
-        read_feedback(tmp_path / "feedback/solved/coloc/03_bayes_factor.html")
+        nbgrader("generate_feedback", "coloc", "--student", "solved", "--CourseDirectory.notebook_id=04_bayes_factor")
+        read_feedback(tmp_path / "feedback/solved/coloc/04_bayes_factor.html")
 
 
 def read_feedback(path):

@@ -158,7 +158,7 @@ def test_a_downloaded_notebook_runs(root, tab, tmp_path):
         page.get_by_text("Download this lesson").click()
     path = tmp_path / started.value.suggested_filename
     started.value.save_as(path)
-    assert path.name == "05_posterior.ipynb"
+    assert path.name == "06_posterior.ipynb"
     subprocess.run([sys.executable, "-m", "nbconvert", "--execute", "--allow-errors", "--inplace", path], check=True)
     outputs = [output for cell in json.loads(path.read_bytes())["cells"] for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)

@@ -16,15 +16,15 @@ from pathlib import Path
 __all__ = ['PARTS', 'APPENDICES', 'CHECK_IMPORT', 'SOLUTION', 'WORK', 'CHECK', 'DERIVATION', 'Lesson', 'notebook_folder',
            'lessons']
 
-# %% ../../nbs/src/course/lessons.ipynb #de27f8ba
+# %% ../../nbs/src/course/lessons.ipynb #01fa3b46
 # In reading order.
 PARTS = {
     "Groundwork": ("coloc/00_*.ipynb",),
-    "Colocalization": ("coloc/0[1-8]_*.ipynb",),
-    "Several causal variants": ("coloc/09_*.ipynb", "coloc/1[0-4]_*.ipynb"),
-    "Both traits at once": ("coloc/1[5-9]_*.ipynb",),
+    "Colocalization": ("coloc/0[1-9]_*.ipynb", "coloc/10_*.ipynb", "labs/01_*.ipynb"),
+    "Several causal variants": ("coloc/1[1-8]_*.ipynb",),
+    "Both traits at once": ("coloc/19_*.ipynb", "coloc/2*.ipynb"),
     "LD-ABF": ("ldabf/*.ipynb",),
-    "Practice": ("labs/*.ipynb",),
+    "Practice": ("labs/0[02-9]_*.ipynb",),
     "Appendices on LD-ABF": ("appendix/0[5-9]_*.ipynb",),
 }
 APPENDICES = ("appendix/0[1-4]_*.ipynb",)  # pages to look things up in, which have no exercises
@@ -41,7 +41,7 @@ _TIME = re.compile(r"\*\*Time:\*\*\D*(?P<minutes>\d+) minutes")
 class Lesson:
     """A notebook of the course."""
 
-    path: str  # such as coloc/03_bayes_factor.ipynb
+    path: str  # such as coloc/04_bayes_factor.ipynb
     title: str
     question: str
     exercises: list[str]
