@@ -1,7 +1,7 @@
 # The site. Build it with scripts/build_site.py, which prepares the notebooks and fetches KaTeX.
 project:
   type: website
-  resources: [katex/, site.js]
+  resources: [site.js]
 
 website:
   title: colocnb

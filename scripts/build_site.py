@@ -1,7 +1,7 @@
 """Build the site and the slides, with quarto and npm on the PATH.
 
 Only the reference pages are run: the others show their stored outputs. Quarto works on a prepared copy, so the checkout
-gains only FOLDER. KaTeX is fetched here and shipped with the pages, which then need no network.
+gains only FOLDER. KaTeX and reveal.js are fetched here and shipped with the pages, which then need no network.
 """
 
 import argparse
@@ -13,17 +13,22 @@ import tarfile
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from configparser import ConfigParser
+from itertools import pairwise
 from pathlib import Path
 
 import yaml
 from site_pages import prepare_page
-from site_slides import deck_path, write_deck
+from site_slides import html_name, source_of, write_deck
 
 from colocnb.course.handout import write_course
-from colocnb.course.lessons import PARTS, lessons
+from colocnb.course.lessons import PARTS, Lesson, lessons
 
 ROOT = Path(__file__).resolve().parents[1]
-KATEX = "katex@0.16.22"
+# Each folder of the site that comes from npm: the package, and the files taken from it.
+FETCHED = {
+    "katex": ("katex@0.16.22", ["dist/katex.min.js", "dist/katex.min.css", "dist/fonts/*.woff2", "LICENSE"]),
+    "reveal": ("reveal.js@5.2.1", ["dist/reveal.js", "dist/reveal.css", "plugin/notes/notes.js", "LICENSE"]),
+}
 MARKER = ".nojekyll"  # GitHub Pages wants it, and it tells a folder built here from any other
 
 
@@ -38,55 +43,63 @@ def configuration(address: str) -> dict:
     """Return _quarto.yml with the lessons in its sidebar, and with links to the repository if it has an address."""
     config = yaml.safe_load((ROOT / "_quarto.yml").read_text(encoding="utf-8"))
     sidebar = config["website"]["sidebar"]["contents"]
-    parts = [
-        {
-            "section": part,
-            "contents": [*(f"book/{one.path}" for one in lessons(paths)), {"text": "Slides", "href": deck_path(part)}],
-        }
-        for part, paths in PARTS.items()
+    sidebar[1:1] = [
+        {"section": part, "contents": [f"book/{one.path}" for one in lessons(paths)]} for part, paths in PARTS.items()
     ]
-    sidebar[1:1] = parts
     if address:
         config["website"] |= {"repo-url": address, "repo-subdir": "nbs", "repo-actions": ["source", "issue"]}
     return config
 
 
-def banner(page: str, part: str, address: str) -> str:
+def banner(lesson: Lesson, address: str) -> str:
     """Return the line under a lesson's title. The query keeps Quarto from taking the download for one of its pages."""
-    notebook = f'<a class="student-notebook" href="../../notebooks/{page}?download" download>Download this lesson</a>'
+    notebook = f'<a href="../../notebooks/{lesson.path}?download" download>Download this lesson</a>'
     everything = '<a href="../../colocnb-course.zip" download>the whole course</a>'
     installed = "[colocnb installed](../../index.ipynb)"
     install = f'`pip install "colocnb[notebook] @ git+{address}"`' if address else installed
-    return f"{notebook} or {everything} to do the exercises, with {install}. [Slides](../../{deck_path(part)})."
+    slides = f' <a href="../../slides/{html_name(lesson)}">Slides</a>.' if source_of(lesson).exists() else ""
+    return f"{notebook} or {everything} to do the exercises, with {install}.{slides}"
 
 
-def make_project(project: Path, address: str) -> None:
-    """Make a Quarto project of the notebooks."""
-    shutil.copytree(ROOT / "nbs", project, ignore=shutil.ignore_patterns(".*"))
+def make_project(project: Path, address: str, only: list[str]) -> None:
+    """Make a Quarto project of the notebooks, of which `only` some are to be rendered if any are named."""
+    shutil.copytree(ROOT / "nbs", project, ignore=shutil.ignore_patterns(".*", "slides"))
     (project / "_quarto.yml").write_text(yaml.safe_dump(configuration(address), sort_keys=False), encoding="utf-8")
-    banners = {one.path: banner(one.path, part, address) for part, paths in PARTS.items() for one in lessons(paths)}
+    banners = {f"book/{one.path}": banner(one, address) for one in lessons()}
     for path in project.rglob("*.ipynb"):
-        prepare_page(path, banners.get(path.relative_to(project).as_posix().removeprefix("book/"), ""))
-    for part in PARTS:
-        write_deck(project, part)
-    fetch_katex(project / "katex")
+        page = path.relative_to(project).as_posix()
+        if not only or page.startswith(tuple(only)):
+            prepare_page(path, banners.get(page, ""))
 
 
-def fetch_katex(folder: Path) -> None:
-    """Put KaTeX's script, style sheet, fonts and licence in a new folder."""
+def write_decks(site: Path, only: list[str]) -> None:
+    """Write the lessons' slides into the site."""
+    shutil.copytree(Path(__file__).with_name("slides"), site / "slides", ignore=shutil.ignore_patterns("*.html"))
+    with ThreadPoolExecutor(2) as pool:
+        jobs = [
+            pool.submit(write_deck, site, lesson, following)
+            for lesson, following in pairwise([*lessons(), None])
+            if source_of(lesson).exists() and (not only or f"book/{lesson.path}".startswith(tuple(only)))
+        ]
+    for job in jobs:
+        job.result()
+
+
+def fetch(package: str, patterns: list[str], folder: Path) -> None:
+    """Put some files of an npm package in a folder. Fonts get a subfolder, where the style sheet expects them."""
     with tempfile.TemporaryDirectory() as download:
-        subprocess.run(["npm", "pack", "--silent", KATEX], cwd=download, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(["npm", "pack", "--silent", package], cwd=download, check=True, stdout=subprocess.DEVNULL)
         with tarfile.open(next(Path(download).glob("*.tgz"))) as archive:
             archive.extractall(download, filter="data")
-        package = Path(download, "package")
-        shutil.copytree(package / "dist/fonts", folder / "fonts", ignore=shutil.ignore_patterns("*.ttf", "*.woff"))
-        for name in ("dist/katex.min.js", "dist/katex.min.css", "LICENSE"):
-            shutil.copy(package / name, folder)
+        for path in (path for pattern in patterns for path in Path(download, "package").glob(pattern)):
+            target = folder / "fonts" if path.parent.name == "fonts" else folder
+            target.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, target)
 
 
 def page_count(path: Path) -> int:
     """Return how many pages a file or folder makes."""
-    return sum(page.suffix in (".ipynb", ".qmd") for page in (path.rglob("*") if path.is_dir() else [path]))
+    return sum(page.suffix == ".ipynb" for page in (path.rglob("*") if path.is_dir() else [path]))
 
 
 def render(project: Path, targets: list[str]) -> Path:
@@ -119,8 +132,11 @@ def build(site: Path, only: list[str], address: str) -> None:
         sys.exit(f"{site} holds other files than a site built here: name another folder.")
     with tempfile.TemporaryDirectory() as scratch:
         project = Path(scratch, "book")
-        make_project(project, address)
+        make_project(project, address, only)
         built = render(project, only or [path.name for path in project.iterdir() if page_count(path)])
+        write_decks(built, only)
+        for name, (package, patterns) in FETCHED.items():
+            fetch(package, patterns, built / name)
         write_course(built / "notebooks")
         shutil.make_archive(str(built / "colocnb-course"), "zip", built, "notebooks")
         (built / MARKER).touch()

@@ -1,135 +1,113 @@
-"""Make a Quarto deck for each part of the book, from its lessons' own aims, equations, figures and summaries.
-
-A slide shows little, and the prose that it came from is its speaker's notes.
-"""
+"""Make each lesson's deck from the slides that its author wrote in nbs/slides. CONTRIBUTING.md gives the format."""
 
 import json
 import re
-import shutil
-from base64 import b64decode
-from collections.abc import Iterator
+import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
 from colocnb.course.exercises import find_exercise
-from colocnb.course.lessons import PARTS, SOLUTION, Lesson, lessons, notebook_folder
+from colocnb.course.lessons import DERIVATION, SOLUTION, Lesson, notebook_folder
 from colocnb.course.marking import Choice
 from colocnb.course.notebooks import relink
 
-HEADER = """---
-title: "{part}"
-subtitle: A part of the colocnb course
-search: false
-format:
-  revealjs:
-    width: 1280
-    height: 720
-    slide-number: true
-    auto-stretch: false
-    tbl-colwidths: false
-    css: slides.css
-    html-math-method: {{method: katex, url: ../katex/}}
-    include-in-header:
-      text: '<link rel="icon" href="data:,">'
-    include-after-body:
-      text: '<script src="slides.js"></script>'
----
-"""
-EQUATION = re.compile(r"(\$\$.*?\$\$)", re.DOTALL)
-SENTENCE_END = re.compile(r"(?<=[.?!])(?<!\bal\.)\s+(?=[A-Z*$\[`])")
-LIST_OR_TABLE = re.compile(r"^(- |1\. |\|)")
+TEMPLATE = Path(__file__).with_name("slides") / "template.html"
+BORROWED = re.compile(r"^\{\{(?P<kind>\w+) ?(?P<words>.*)\}\}$", re.MULTILINE)
+EQUATION = re.compile(r"\$\$.*?\$\$", re.DOTALL)
+ALT_TEXT = re.compile(r'^#\| fig-alt: "(.*)"$', re.MULTILINE)
 
 
-def deck_path(part: str) -> str:
-    """Return where a part's deck lies in the Quarto project."""
-    return f"slides/{re.sub(r'[^a-z]+', '_', part.lower())}.qmd"
+@dataclass(frozen=True)
+class Piece:
+    """Something in a lesson that a slide can show."""
+
+    kind: str
+    label: str  # what the author's words are looked for in
+    markdown: str
+    cell: int
 
 
-def write_deck(project: Path, part: str) -> None:
-    """Write a part's deck and its figures into the Quarto project."""
-    path = project / deck_path(part)
-    shutil.copytree(Path(__file__).with_name("slides"), path.parent, dirs_exist_ok=True)
-    slides = [slide for lesson in lessons(PARTS[part]) for slide in lesson_slides(lesson, path.parent)]
-    path.write_text("\n\n".join([HEADER.format(part=part), *slides]), encoding="utf-8")
+def source_of(lesson: Lesson) -> Path:
+    """Return the file that holds a lesson's slides."""
+    return (notebook_folder().with_name("slides") / lesson.path).with_suffix(".md")
 
 
-def slide(heading: str, body: str, notes: str = "") -> str:
-    """Return one slide."""
-    return f"## {heading}\n\n{body}" + (f"\n\n::: {{.notes}}\n{notes}\n:::" if notes else "")
+def html_name(lesson: Lesson) -> str:
+    """Return the address of a lesson's page within `book/`, which is also that of its deck within `slides/`."""
+    return re.sub(r"/\d+_", "/", lesson.path).replace(".ipynb", ".html")
 
 
-def lesson_slides(lesson: Lesson, folder: Path) -> Iterator[str]:
-    """Yield a lesson's slides in the order of its text, and last its questions for the class."""
+def read_cells(lesson: Lesson) -> list[dict]:
+    """Return a lesson's cells, each with its text in one string. Links become plain text."""
     cells = json.loads((notebook_folder() / lesson.path).read_bytes())["cells"]
-    texts = ["".join(cell["source"]) for cell in cells]
-    texts = [
-        text if cell["cell_type"] == "code" else relink(text, lesson.path, {})
-        for cell, text in zip(cells, texts, strict=True)
-    ]
-    yield f"# {lesson.title}\n\n*{lesson.question}*\n\n[The lesson](../book/{lesson.path})"
-    if aims := re.search(r"\*\*You will learn to:\*\*(.*?)(?=\*\*Time|\*\*Before|\Z)", texts[0], re.DOTALL):
-        yield slide("You will learn to", aims[1].strip())
-    heading = lesson.title
-    for number, (cell, text) in enumerate(zip(cells[1:], texts[1:], strict=True), start=1):
-        if cell["cell_type"] == "code":
-            yield from figure_slides(heading, cell, folder / f"{Path(lesson.path).stem}_{number}")
-            continue
-        for section in re.split(r"^(?=###? )", text, flags=re.MULTILINE):
-            if starts := section.startswith("#"):
-                heading, _, section = section.lstrip("# ").partition("\n")
-            if heading == "Exercises":
-                yield from question_slides(texts[number:])
-                return
-            yield from prose_slides(heading, section.strip(), starts)
+    return [cell | {"source": relink("".join(cell["source"]), lesson.path, {})} for cell in cells]
 
 
-def prose_slides(heading: str, prose: str, starts_section: bool) -> Iterator[str]:
-    """Yield the equations, two to a slide, and each list or table; or else how the section opens."""
-    prose = re.sub(r"^\*\*Next:\*\*.*", "", prose, flags=re.DOTALL | re.MULTILINE).strip()
-    pieces = EQUATION.split(prose)
-    steps = [f"{lead_in(before)}\n\n{equation}" for before, equation in zip(pieces[::2], pieces[1::2], strict=False)]
-    if steps and not LIST_OR_TABLE.match(sequel := sentences(pieces[-1].strip().split("\n\n")[0])[0]):
-        steps[-1] += f"\n\n{sequel}"
-    for at in range(0, len(steps), 2):
-        yield slide(heading, "\n\n. . .\n\n".join(steps[at : at + 2]), "".join(pieces[2 * at : 2 * at + 5]).strip())
-    for text in EQUATION.sub("\n\n", prose).split("\n\n"):
-        if LIST_OR_TABLE.match(text) and not any(text.strip() in step for step in steps):
-            yield slide(heading, text)
-            starts_section = False
-    if starts_section and prose and not steps and not prose.startswith("```"):
-        opening = sentences(" ".join(prose.split("\n\n")[0].split()))
-        yield slide(heading, "\n".join(f"- {sentence}" for sentence in opening), prose)
+def pieces(cells: list[dict]) -> list[Piece]:
+    """Return all that a lesson offers to its slides."""
+    found = []
+    for number, cell in enumerate(cells):
+        text = cell["source"]
+        for equation in EQUATION.findall(text):
+            for tag in re.findall(r"\\tag\{(.*?)\}", equation):
+                found.append(Piece("equation", f"({tag})", equation, number))
+        if summary := re.search(r"^## Summary\n(.*?)(?=^\*\*Next|^## |\Z)", text, re.DOTALL | re.MULTILINE):
+            found.append(Piece("summary", "", summary[1].strip(), number))
+        if (solution := SOLUTION.search(text)) and isinstance(choice := find_exercise(solution["name"]), Choice):
+            found.append(Piece("question", choice.name, question(cells[:number], choice), number))
+        printed = ""
+        for output in cell.get("outputs", []):
+            data = output.get("data", {})
+            if "image/png" in data:
+                description = ALT_TEXT.search(text)[1]
+                image = f'![](data:image/png;base64,{"".join(data["image/png"]).strip()}){{alt="{description}"}}'
+                found.append(Piece("figure", description, image, number))
+            else:
+                printed += "".join(output.get("text") or data.get("text/plain", ""))
+        if printed:
+            found.append(Piece("output", printed, f"```\n{printed.rstrip()}\n```", number))
+    return found
 
 
-def sentences(paragraph: str) -> list[str]:
-    """Split a paragraph at its full stops."""
-    return SENTENCE_END.split(paragraph)
+def question(earlier: list[dict], choice: Choice) -> str:
+    """Return a question's text, and its answer as the slide's next step."""
+    prose = [cell["source"] for cell in earlier if cell["cell_type"] == "markdown"]
+    asked = next(text for text in reversed(prose) if not DERIVATION.search(text))
+    asked = re.split(r"^### .*\n", asked, flags=re.MULTILINE)[-1].strip()
+    return f"{asked}\n\n. . .\n\n**True:** {', '.join(f'({letter})' for letter in choice.right)}"
 
 
-def lead_in(before: str) -> str:
-    """Return the last few sentences before an equation."""
-    paragraph = before.strip().split("\n\n")[-1]
-    return paragraph if LIST_OR_TABLE.match(paragraph) else " ".join(sentences(paragraph)[-3:])
+def deck_markdown(lesson: Lesson, slides: str) -> str:
+    """Return the lesson's title and aims, and then the slides with what they borrow filled in."""
+    cells = read_cells(lesson)
+    offered, reached = pieces(cells), 0
+
+    def fill(borrowed: re.Match[str]) -> str:
+        nonlocal reached
+        kind = borrowed["kind"]
+        words = f"({borrowed['words']})" if kind == "equation" else borrowed["words"]
+        matches = [piece for piece in offered if piece.kind == kind and words in piece.label]
+        if len(matches) != 1:
+            raise ValueError(f"{borrowed[0]} must match one thing in {lesson.path}, and matches {len(matches)}.")
+        if kind != "question":  # a lecturer asks one when its subject comes up
+            if matches[0].cell < reached:
+                raise ValueError(f"{borrowed[0]} is out of the order of {lesson.path}.")
+            reached = matches[0].cell
+        return matches[0].markdown
+
+    aims = re.search(r"\*\*You will learn to:\*\*(.*?)(?=\*\*Time|\*\*Before|\Z)", cells[0]["source"], re.DOTALL)[1]
+    opening = f"## {lesson.title} {{.title-slide}}\n\n*{lesson.question}*\n\n## You will learn to\n\n{aims.strip()}"
+    return f"{opening}\n\n{BORROWED.sub(fill, slides)}"
 
 
-def figure_slides(heading: str, cell: dict, stem: Path) -> Iterator[str]:
-    """Save a cell's figures, and yield a slide for each."""
-    found = re.search(r'^#\| fig-alt: "?(.*?)"?$', "".join(cell["source"]), re.MULTILINE)
-    description = found[1] if found else heading
-    for number, output in enumerate(cell["outputs"]):
-        if png := output.get("data", {}).get("image/png"):
-            path = stem.with_name(f"{stem.name}_{number}.png")
-            path.write_bytes(b64decode(png))
-            yield slide(heading, f'![]({path.name}){{fig-alt="{description}"}}', description)
-
-
-def question_slides(texts: list[str]) -> Iterator[str]:
-    """Yield the lesson's conceptual questions. The notes hold the answer."""
-    question = ""
-    for text in texts:
-        if found := re.search(r"^### (?!BEGIN|END)(.*)", text, re.DOTALL | re.MULTILINE):
-            question = found[1]
-        elif found := SOLUTION.search(text):
-            exercise = find_exercise(found["name"])
-            if isinstance(exercise, Choice) and exercise.kind == "concept":
-                heading, _, body = question.partition("\n")
-                yield slide(f"Question: {heading}", body, f"True: {', '.join(exercise.right)}.")
+def write_deck(site: Path, lesson: Lesson, following: Lesson | None) -> None:
+    """Write a lesson's deck into the site. Its last slide leads to the exercises, and to the lesson that follows."""
+    path = site / "slides" / html_name(lesson)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    ending = f"## What next\n\n- [The lesson, with its exercises](../../book/{html_name(lesson)})"
+    if following:
+        ending += f"\n- Next: [{following.title}](../../book/{html_name(following)})"
+    markdown = f"{deck_markdown(lesson, source_of(lesson).read_text(encoding='utf-8'))}\n\n{ending}"
+    options = ["--to=revealjs", "--katex", "--slide-level=2", "--columns=1000", f"--template={TEMPLATE}"]
+    command = ["quarto", "pandoc", "--from=markdown-fancy_lists-citations", *options, f"--output={path}"]
+    subprocess.run([*command, f"--metadata=pagetitle:{lesson.title}"], input=markdown.encode(), check=True)

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from build_site import banner, configuration
 
 from colocnb.course.exercises import all_exercises
 from colocnb.course.lessons import SOLUTION, WORK, lessons
@@ -75,10 +76,7 @@ def test_every_figure_has_alt_text():
     assert len(figures) > 50 and not bare, bare
 
 
-def test_the_site_takes_the_repository_from_one_setting(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "scripts")
-    from build_site import banner, configuration
-
+def test_the_site_takes_the_repository_from_one_setting():
     address = "https://example.org/someone/colocnb"
     assert configuration(address)["website"]["repo-url"] == address and "repo-url" not in configuration("")["website"]
-    assert f"git+{address}" in banner("coloc/06_posterior.ipynb", "Colocalization", address)
+    assert f"git+{address}" in banner(lessons()[0], address)

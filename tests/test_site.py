@@ -17,7 +17,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import colocnb
-from colocnb.course.lessons import PARTS, lessons
+from colocnb.course.lessons import lessons
 
 SITE = os.environ.get("COLOCNB_SITE")
 CHROMIUM = shutil.which("chromium")
@@ -221,29 +221,32 @@ READ_DECK = """async () => {
     for (const slide of Reveal.getSlides()) {
         const place = Reveal.getIndices(slide);
         Reveal.slide(place.h, place.v);
+        slide.offsetHeight;  // asks for the fonts that it needs
         await document.fonts.ready;
-        await Promise.all([...slide.querySelectorAll("img")].map(image => image.decode()));
         fitSlide();
         if (slide.scrollWidth > config.width || slide.scrollHeight > config.height) faults.push(["too big", slide.id]);
-        if (parseInt(slide.style.fontSize) < 55) faults.push(["too small to read", slide.id]);
-        if (slide.querySelector(".math:not(:has(.katex)), .katex-error")) faults.push(["bad maths", slide.id]);
+        if (parseInt(slide.style.fontSize) < 70) faults.push(["too small to read", slide.id]);
+        if (slide.querySelector('.math:not(:has(.katex)), .katex-error, [style*="rgb(204, 0, 0)"]'))
+            faults.push(["bad maths", slide.id]);
+        if (slide.querySelector(".notes .katex-html")) faults.push(["notes that need a style sheet", slide.id]);
     }
     const prose = document.querySelector(".slides").cloneNode(true);
-    prose.querySelectorAll("pre, code, .katex, style, script").forEach(element => element.remove());
-    const titles = [...document.querySelectorAll(".title-slide h1")].map(title => title.textContent);
-    return {faults, titles, prose: prose.textContent, figures: document.querySelectorAll(".slides img").length};
+    prose.querySelectorAll("pre, code, .katex").forEach(element => element.remove());
+    return {faults, prose: prose.textContent, links: [...document.links].map(link => link.href)};
 }"""
 
 
-@pytest.mark.parametrize("part", PARTS)
-def test_the_slides_open_and_every_slide_fits(root, tab, part):
+@pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.path)
+def test_a_lesson_links_to_its_deck_and_every_slide_fits(pages, root, tab, lesson):
     page, errors = tab
+    errors.clear()
+    address = root + page_of(f"slides/{lesson.path}")
+    if not Path(SITE, page_of(f"slides/{lesson.path}")).exists():
+        pytest.skip("this lesson has no deck")
+    assert address in pages[page_of(f"book/{lesson.path}")]["links"]
     page.set_viewport_size({"width": 1280, "height": 720})
-    chapters = lessons(PARTS[part])
-    page.goto(root + page_of(f"book/{chapters[0].path}"))
-    page.locator(".banner").get_by_text("Slides").click()
-    page.wait_for_function("window.Reveal?.isReady()")
-    page.wait_for_load_state()
+    page.goto(address)
+    page.wait_for_function("Reveal.isReady()")
     deck = page.evaluate(READ_DECK)
-    assert len(deck["titles"]) == len(chapters) and deck["figures"] >= len(chapters)
     assert deck["faults"] == [] and errors == [] and [raw[0] for raw in RAW_MARKUP.finditer(deck["prose"])] == []
+    assert deck["links"] and all(link.removeprefix(root) in pages for link in deck["links"])

@@ -12,8 +12,8 @@ from ..data.variants import Floats
 # %% auto #0
 __all__ = ['log_gaussian_integral']
 
-# %% ../../nbs/book/coloc/03_gaussian_integral.ipynb #445926f8
-def log_gaussian_integral(a: Floats, b: Floats, variance: Floats | float) -> Floats:
-    """Return the log of the mean of exp(a x - b x² / 2), for x normal with mean 0 and this variance."""
-    narrowing = b * variance  # the product's variance is the prior's, divided by 1 + narrowing
+# %% ../../nbs/book/coloc/03_gaussian_integral.ipynb #cb730b1d
+def log_gaussian_integral(a: Floats, h: Floats, variance: Floats | float) -> Floats:
+    """Return the log of the mean of exp(a x - h x² / 2), for x normal with mean 0 and this variance."""
+    narrowing = h * variance  # the product's variance is the prior's, divided by 1 + narrowing
     return (a**2 * variance / (1 + narrowing) - np.log1p(narrowing)) / 2

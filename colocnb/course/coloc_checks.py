@@ -104,7 +104,7 @@ REGRESSION: list[Exercise | Choice] = [
     ),
 ]
 
-# %% ../../nbs/src/course/coloc_checks.ipynb #0d8a7ab0
+# %% ../../nbs/src/course/coloc_checks.ipynb #107b5a7e
 def _log_area(a: float, b: float, mean: float, variance: float) -> Any:
     area, _ = quad(lambda x: np.exp(a * x - b * x**2 / 2 - (x - mean) ** 2 / (2 * variance)), -9, 9, points=[-1, 0, 1])
     return np.log(area / np.sqrt(2 * np.pi * variance))
@@ -173,7 +173,7 @@ INTEGRAL: list[Exercise | Choice] = [
                 _moments_on_a_grid(*case) ** [1, -1]
             ),
         },
-        hints=["Multiply the studies' factors. What are a and b for the product?", "Then use equation (5)."],
+        hints=["Multiply the studies' factors. What are a and h for the product?", "Then use equation (5)."],
     ),
 ]
 

@@ -1,4 +1,13 @@
-// Shrink the text of a slide until it fits.
+// The speaker's window has no style sheet of ours, so formulas in the notes are MathML, which needs none.
+for (const formula of document.querySelectorAll(".math")) {
+  katex.render(formula.textContent, formula, {
+    displayMode: formula.classList.contains("display"),
+    output: formula.closest(".notes") ? "mathml" : "htmlAndMathml",
+    throwOnError: false,
+  });
+}
+
+// Shrink a slide until it fits.
 function fitSlide() {
   const slide = Reveal.getCurrentSlide();
   const { width, height } = Reveal.getConfig();
@@ -8,4 +17,15 @@ function fitSlide() {
   }
 }
 for (const event of ["ready", "slidechanged"]) Reveal.on(event, fitSlide);
-document.fonts.addEventListener("loadingdone", fitSlide);
+document.fonts.addEventListener("loadingdone", () => Reveal.isReady() && fitSlide());
+
+Reveal.initialize({
+  width: 1280,
+  height: 720,
+  center: false,
+  hash: true,
+  slideNumber: "c/t",
+  transition: "none",
+  scrollActivationWidth: null,
+  plugins: [RevealNotes],
+});
