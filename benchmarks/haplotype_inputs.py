@@ -1,4 +1,4 @@
-"""Simulated phased panels of 2,504 people, with about the density and share of rare variants of 1000 Genomes."""
+"""Simulated panels of 2,504 people, with about the density and share of rare variants of 1000 Genomes."""
 
 import subprocess
 from functools import cache
@@ -32,24 +32,28 @@ def simulated() -> tuple[np.ndarray, np.ndarray]:
         return np.unpackbits(saved["bits"], axis=1).view(np.int8), saved["positions"]
 
 
-def _write_vcf(variants: int, path: Path) -> None:
+def _write_vcf(variants: int, path: Path, phased: bool) -> None:
     alleles, positions = simulated()
     fixed = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT".split()  # noqa: SIM905
     header = ["##fileformat=VCFv4.2", "##contig=<ID=1>", '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">']
     header.append("\t".join(fixed + [f"S{number}" for number in range(PEOPLE)]))
     cells = np.frombuffer(b"0|0\t" * (PEOPLE - 1) + b"0|0\n", np.uint8).copy()
+    cells[1::4] = ord("|" if phased else "/")
     with open(path, "wb") as file, subprocess.Popen(["bgzip", "-l3"], stdin=subprocess.PIPE, stdout=file) as bgzip:
         bgzip.stdin.write("\n".join([*header, ""]).encode())
         for number in range(variants):  # past 100,000 variants, the simulation is repeated along the chromosome
             tile, row = divmod(number, TILE)
             cells[::2] = alleles[row] + ord("0")
+            if not phased:  # as callers write it, 0/1 and never 1/0
+                cells[::4], cells[2::4] = cells[::4] & cells[2::4], cells[::4] | cells[2::4]
             site = f"1\t{positions[row] + tile * positions[-1]}\trs{number}\tA\tG\t.\tPASS\t.\tGT\t"
             bgzip.stdin.write(site.encode() + cells.tobytes())
 
 
-def vcf(variants: int) -> Path:
+def vcf(variants: int, phased: bool = True) -> Path:
     """Return a bgzip VCF with no index."""
-    return cached_input(f"haplotypes_{variants}.vcf.gz", lambda path: _write_vcf(variants, path))
+    name = f"{'haplotypes' if phased else 'genotypes'}_{variants}.vcf.gz"
+    return cached_input(name, lambda path: _write_vcf(variants, path, phased))
 
 
 def pgen(variants: int) -> Path:

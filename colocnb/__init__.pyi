@@ -23,6 +23,7 @@ from .io.genes import read_genes as read_genes
 from .io.haplotypes import read_haplotypes as read_haplotypes
 from .io.ld import read_ld as read_ld
 from .io.sumstats import read_sumstats as read_sumstats
+from .ldabf.by_gene import rank_genes as rank_genes
 from .ldabf.pair import table_log_abf as table_log_abf
 from .ldabf.peaks import add_percentiles as add_percentiles
 from .ldabf.peaks import find_peaks as find_peaks

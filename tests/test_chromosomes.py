@@ -123,7 +123,8 @@ def test_python_and_the_command_write_and_say_the_same(cli, files, tmp_path):
     table = scan_chromosomes(files["a.vcf"], **shared, **{key: tmp_path / f"py_{name}" for key, name in names.items()})
     flags = shared | {key: tmp_path / name for key, name in names.items()}
     run = cli("ldabf", files["a.vcf"], *(part for key, value in flags.items() for part in (f"--{key}", value)))
-    assert run.err.splitlines() == table.attrs["notes"] and "the mask covers no variant" in run.err
+    notes = [note.replace("`window=200`", "--window 200") for note in table.attrs["notes"]]
+    assert run.err.splitlines() == notes and "the mask covers no variant" in run.err
     assert table[SCORES].equals(in_memory(m=2))
     for name in names.values():
         assert (tmp_path / name).read_text() == (tmp_path / f"py_{name}").read_text()
@@ -145,7 +146,7 @@ def test_the_command_writes_every_output(cli, files, tmp_path):
     }
     table = pd.read_parquet(tmp_path / "scan.parquet")
     columns = "CHROM POS ID REF ALT LD-ABF linkageSum sumCorr densityInWin MAF population percentile excess_het"
-    assert " ".join(table) == columns
+    assert " ".join(table) == f"{columns} callable adjusted rate phase_estimated"
     peaks = [Region(row.CHROM, row.start, row.end) for row in find_peaks(table, top=20).itertuples()]
     assert peaks and sorted(map(str, read_bed(tmp_path / "peaks.bed"))) == sorted(map(str, peaks))
     track = pd.read_csv(tmp_path / "t.c.bedgraph", sep="\t", skiprows=1, header=None)
@@ -166,6 +167,10 @@ def test_the_command_writes_every_output(cli, files, tmp_path):
         (["--by-class"], "--by-class does not apply"),
         (["--genes", "genes.gtf"], "Give --peaks FILE"),
         (["--population-peaks", "loci.tsv"], "table of populations"),
+        (["--gene-table", "genes.tsv"], "--genes FILE"),
+        (["--rank-by", "adjusted"], "--rank-by does not apply"),
+        (["--rank-by", "best"], "--rank-by adjusted or --rank-by LD-ABF"),
+        (["--ploidy", 4], "give 1 for inbred lines"),
         (["--workers", 0], "at least 1"),
         (["--equal-size"], "table of populations"),
         (["--samples", "absent.txt"], "absent.txt"),

@@ -129,7 +129,8 @@ def test_vcf_4_4_marks_of_phase_and_lists_of_phase_sets(tmp_path, convert):
         return ld_abf(read_haplotypes(convert(tmp_path / "a.vcf")))["LD-ABF"].tolist()
 
     listed = scores("GT:PSL", "|0|1:a,a |0|1:a,a |1|1:.,. |0|0:.", "|0|1:a,a |1|0:b,b |1|1:.,. |0|0:.")
-    assert listed == scores("GT", "0|1 .|. 1|1 0|0", "0|1 .|. 1|1 0|0")
+    assert listed == scores("GT", "0|1 0/1 1|1 0|0", "0|1 0/1 1|1 0|0")
+    assert listed != scores("GT", "0|1 0|1 1|1 0|0", "0|1 1|0 1|1 0|0")
 
 
 def test_people_are_counted_by_genotype(tmp_path):

@@ -51,7 +51,8 @@ def test_every_format_gives_the_haplotypes_written(tmp_path, kind):
     assert np.array_equal(whole.alleles, ALLELES) and np.array_equal(whole.positions, POSITIONS)
     part, inside = read_haplotypes(path, region="chr1:2000-4000"), (POSITIONS >= 2000) & (POSITIONS <= 4000)
     assert np.array_equal(part.alleles, ALLELES[inside])
-    assert ld_abf(part).equals(ld_abf(whole)[inside].reset_index(drop=True))  # neighbours outside still count
+    alone, within = (scan.drop(columns="adjusted") for scan in (ld_abf(part), ld_abf(whole)))  # that one is relative
+    assert alone.equals(within[inside].reset_index(drop=True))  # neighbours outside still count
     names = ["h10", "h11", "h0", "h1"] if kind == "table" else ["S5", "S0"]
     assert np.array_equal(read_haplotypes(path, samples=names).alleles, ALLELES[:, [10, 11, 0, 1]])
 
@@ -118,12 +119,9 @@ def test_only_snps_with_two_alleles_among_the_chosen_are_kept(tmp_path):
     assert haplotypes.counts == {"read": 8} | fates
 
 
-def test_unphased_heterozygotes_are_missing_up_to_five_percent(tmp_path):
-    records = [record(1, "0/1 0|1 1/1"), *(record(position, "0|1 1|0 ./1") for position in range(2, 11))]
-    haplotypes = read_haplotypes(write_vcf(tmp_path / "a.vcf", records))
-    assert haplotypes.alleles[:2].tolist() == [[-1, -1, 0, 1, 1, 1], [0, 1, 1, 0, -1, -1]]
-    with pytest.raises(InputError, match=r"5\.6% .* unphased"):
-        read_haplotypes(write_vcf(tmp_path / "b.vcf", records[:-1]))
+def test_half_a_call_counts_only_if_it_is_phased(tmp_path):
+    haplotypes = read_haplotypes(write_vcf(tmp_path / "a.vcf", [record(1, "0/1 .|1 ./1"), record(2, "0|1 0|0 0|0")]))
+    assert haplotypes.alleles[0].tolist() == [0, 1, -1, 1, -1, -1]
 
 
 @pytest.mark.parametrize("kind", ["Integer", "String"])
@@ -132,7 +130,8 @@ def test_phase_is_trusted_only_within_a_phase_set(tmp_path, kind):
     second = record(200, "0|1:7 1|0:9 0|0:. 0|1:9 0|0:. 0|0:. 1|0:.", fields="GT:PS")
     (tmp_path / "a.vcf").write_text(vcf_text([first, second]).replace("Type=Integer", f"Type={kind}"))
     scan = ld_abf(read_haplotypes(tmp_path / "a.vcf"))
-    assert scan["LD-ABF"][0] == pytest.approx(table_log_abf(6, 0, 2, 2) / 1000)  # without samples 1 and 6
+    # Without samples 1 and 6 the table is (6, 0, 2, 2). EM then finds that both most likely have 00 and 11.
+    assert scan["LD-ABF"][0] == pytest.approx(table_log_abf(8, 0, 2, 4) / 1000, rel=1e-5)
 
 
 def test_pgen_with_several_alts_and_haploid_males(tmp_path):
@@ -153,8 +152,7 @@ def test_plink_1_has_genotypes_but_no_phase(tmp_path):
     (calls,) = read_genotypes(tmp_path / "a.bed")
     assert calls.alleles.tolist() == [[[1, 1], [-1, -1], [0, 1], [0, 0]]]
     assert (calls.sites.alt[0], calls.unphased.tolist()) == ("T", [[False, False, True, False]])
-    with pytest.raises(InputError, match="unphased"):
-        read_haplotypes(tmp_path / "a.bed")
+    assert "1 of 1 heterozygous calls are unphased" in str(read_haplotypes(tmp_path / "a.bed").notes[0])
     (tmp_path / "a.fam").unlink()
     with pytest.raises(InputError, match=r"a\.fam is missing"):
         read_haplotypes(tmp_path / "a.bed")

@@ -26,7 +26,7 @@ def test_percentiles_are_ranks_within_population_and_class():
     columns = {"LD-ABF": rng.integers(20, size=900) / 7, "MAF": rng.integers(1, 101, 900) / 200}
     table = pd.DataFrame(columns | {"population": rng.choice(["a", "b"], 900)}, index=rng.permutation(900))
     classes = pd.cut(table.MAF, [0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 1], right=False)
-    expected = table.groupby(["population", classes])["LD-ABF"].transform(lambda x: rankdata(x, "max") / len(x))
+    expected = table.groupby(["population", classes])["LD-ABF"].transform(lambda x: rankdata(x, "average") / len(x))
     assert np.allclose(add_percentiles(table).percentile, 100 * expected)
 
 
@@ -178,7 +178,7 @@ def test_real_peaks_are_the_tallest_spikes_and_name_their_genes(shared):
     for name, rows in table.groupby("population"):
         scores = peaks["LD-ABF"][peaks.population == name]
         assert scores.max() == rows["LD-ABF"].max() and scores.min() > rows["LD-ABF"][rows.MAF >= 0.05].quantile(0.9)
-    assert len(find_peaks(table, by_class=True, peak_maf=0)) == 47
+    assert len(find_peaks(table, by_class=True, peak_maf=0)) == 46
     table = scan_chromosomes(folder / "1kg_p3_chr22_16.05-16.5Mb.vcf.gz", **options)
     assert table.query("POS == 16320336").excess_het.all()
     assert 16320336 not in set(find_peaks(table, top=5).POS)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.integrate import quad
 from scipy.optimize import brentq, minimize, minimize_scalar
 from scipy.special import betainc, entr, expit
-from scipy.stats import norm
+from scipy.stats import gamma, norm, poisson
 
 from .marking import Choice, Exercise
 
@@ -65,6 +65,11 @@ def _plain(people: Any, copies: int = 2) -> Any:
         for haplotype in [] if i == j == 1 else pair if 1 in (i, j) else pair[:copies]:
             table[haplotype] += count
     return table.ravel()
+
+
+def _mean_age(observed: int, usual: float) -> float:
+    ages = np.linspace(0, 40, 40_001)
+    return float(np.average(ages, weights=poisson.pmf(observed, usual * ages) * gamma.pdf(ages, 4, scale=1 / 4)))
 
 
 def _carriers(with_both: int, favoured: int, neutral_only: int) -> tuple[Any, Any]:
@@ -419,6 +424,31 @@ EXERCISES: list[Exercise | Choice] = [
             ),
         },
         hints=["Every pair has the same table, with two empty cells.", "How many terms does equation (1) have?"],
+    ),
+    Exercise(
+        "posterior_age",
+        cases=[(10, 2), (1, 0.2), (3, 6)],
+        oracle=_mean_age,
+        mistakes={
+            "That is the estimate without a prior.": lambda observed, usual: observed / usual,
+            "That is the posterior's mode. Its mean is asked for.": lambda observed, usual: (
+                (observed + 3) / (usual + 4)
+            ),
+        },
+        hints=["Collect the powers of t, and the terms in the exponent.", "Compare the result with the gamma density."],
+    ),
+    Choice(
+        "beside_a_mask",
+        right="ac",
+        wrong={
+            "b": "The mask removes evidence. Allowing for it cannot give more than there was.",
+            "d": "LD-ABF looks only 500 bases to each side of a variant.",
+        },
+        hints=[
+            "`ld_abf(haplotypes, mask=[...])` makes the second scan.",
+            "`POS.between(690_000, 710_000)` picks rows.",
+        ],
+        kind="analysis",
     ),
     Exercise(
         "share_real",

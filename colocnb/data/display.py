@@ -26,7 +26,8 @@ Kind = Annotated[
     Help(
         'Which figure; the first is the default. A colocalization has "overview", "regional", "compare", "posterior", '
         '"sensitivity", "agreement" and "effects"; the joint model adds "signals". A fine-mapping has "regional" and '
-        '"agreement". A table or list of results has "overview", "tissues", "genome" and "posterior".'
+        '"agreement". A table or list of results has "overview", "tissues", "genome" and "posterior". A scan has '
+        '"track", which shows the score that ranked its peaks, "LD-ABF" and "adjusted".'
     ),
 ]
 

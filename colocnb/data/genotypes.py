@@ -128,6 +128,14 @@ def fails(verdict: str) -> bool:
     return not _NO_FAULT.issuperset(verdict.strip().upper().split(";"))
 
 # %% ../../nbs/src/data/genotypes.ipynb #1a1aef33
+def _merged(
+    starts: NDArray[np.int64], ends: NDArray[np.int64], margin: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Widen sorted stretches by a margin, and join those that then overlap."""
+    apart = np.flatnonzero(starts[1:] - ends[:-1] > 2 * margin)
+    return np.append(starts[:1], starts[apart + 1]) - margin, np.append(ends[apart], ends[-1:]) + margin
+
+
 class Intervals:
     """The union of any number of regions."""
 
@@ -135,20 +143,25 @@ class Intervals:
         found = defaultdict(list)
         for region in regions:
             found[chrom_key(region.chrom)].append((region.start, region.end))
-        self._bounds = {}  # for each contig: sorted starts, and the furthest end reached so far
+        self._bounds = {}  # for each contig, the starts and ends of its separate stretches, in order
         for chrom, pairs in found.items():
             starts, ends = np.array(sorted(pairs), dtype=np.int64).T
-            self._bounds[chrom] = starts.copy(), np.maximum.accumulate(ends)
+            self._bounds[chrom] = _merged(starts, np.maximum.accumulate(ends), 0)
+
+    def bounds(self, contig: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Return the starts and the ends of a contig's stretches, which do not overlap."""
+        return self._bounds.get(chrom_key(contig), (np.empty(0, np.int64), np.empty(0, np.int64)))
 
     def spans(self, contig: str, margin: int = 0) -> list[tuple[int, int]]:
         """Return the separate stretches of a contig that lie within `margin` bases of a region."""
-        if chrom_key(contig) not in self._bounds:
-            return []
-        starts, ends = self._bounds[chrom_key(contig)]
-        gaps = starts[1:] - ends[:-1] > 2 * margin
-        return list(
-            zip((starts[np.r_[True, gaps]] - margin).tolist(), (ends[np.r_[gaps, True]] + margin).tolist(), strict=True)
-        )
+        starts, ends = _merged(*self.bounds(contig), margin)
+        return list(zip(starts.tolist(), ends.tolist(), strict=True))
+
+    def widened(self, margin: int) -> Intervals:
+        """Return all that lies within `margin` bases of a region."""
+        wider = Intervals([])
+        wider._bounds = {chrom: _merged(*bounds, margin) for chrom, bounds in self._bounds.items()}
+        return wider
 
     def contain(self, sites: Sites, margin: int = 0) -> NDArray[np.bool_]:
         """Say which sites lie within `margin` bases of a region."""

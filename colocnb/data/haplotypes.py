@@ -17,7 +17,8 @@ from .notes import InputError, Note
 from .region import LAST_POSITION, Region
 
 # %% auto #0
-__all__ = ['pack_bits', 'count_bits', 'count_genotypes', 'minor_frequency', 'Haplotypes', 'Surroundings']
+__all__ = ['pack_bits', 'unpack_bits', 'count_bits', 'heterozygotes', 'count_genotypes', 'minor_frequency', 'Haplotypes',
+           'Surroundings']
 
 # %% ../../nbs/src/data/haplotypes.ipynb #37f7cf58
 def pack_bits(flags: NDArray[np.bool_]) -> NDArray[np.uint64]:
@@ -27,14 +28,30 @@ def pack_bits(flags: NDArray[np.bool_]) -> NDArray[np.uint64]:
     return packed.view(np.uint64)
 
 
+def unpack_bits(words: NDArray[np.uint64], count: int) -> NDArray[np.bool_]:
+    """Return the first `count` flags of each row."""
+    return np.unpackbits(words.view(np.uint8), axis=1, count=count, bitorder="little").view(np.bool_)
+
+
 def count_bits(words: NDArray[np.uint64]) -> NDArray[np.int64]:
     """Count the bits that are set in each row."""
     return np.asarray(np.einsum("ij->i", np.bitwise_count(words), dtype=np.int32), np.int64)
 
 
+def _first_of_two(words: NDArray[np.uint64]) -> Any:
+    """Mark the first bit of each person who has both set. A person's two bits stand side by side."""
+    return words & words >> 1 & np.uint64(0x5555555555555555)
+
+
+def heterozygotes(carriers: NDArray[np.uint64], called: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Mark both haplotypes of each person who has two different alleles."""
+    first = (carriers ^ carriers >> 1) & _first_of_two(called)
+    return np.asarray(first | first << 1)
+
+
 def count_genotypes(carriers: NDArray[np.uint64], called: NDArray[np.uint64]) -> NDArray[np.int64]:
-    """Count the people with 0, 1 and 2 copies of ALT in each row, where a person's two bits stand side by side."""
-    both: Any = called & called >> 1 & np.uint64(0x5555555555555555)
+    """Count the people with 0, 1 and 2 copies of ALT in each row."""
+    both = _first_of_two(called)
     one, two = count_bits((carriers ^ carriers >> 1) & both), count_bits(carriers & carriers >> 1 & both)
     return np.column_stack([count_bits(both) - one - two, one, two])
 
@@ -46,7 +63,7 @@ def minor_frequency(n_alt: NDArray[np.int64], n_called: NDArray[np.int64]) -> ND
 # %% ../../nbs/src/data/haplotypes.ipynb #b1786f8e
 @dataclass(frozen=True, eq=False, repr=False)
 class Haplotypes(Shown):
-    """Phased calls at variants with two alleles, sorted by position. Made by `from_array` or `read_haplotypes`.
+    """Calls at variants with two alleles, in order. Made by `from_array`, `from_genotypes` or `read_haplotypes`.
 
     Parameters
     ----------
@@ -59,7 +76,7 @@ class Haplotypes(Shown):
     n_haplotypes
         The number of bits in use in each row.
     phase_sets
-        Variants x haplotypes: phase holds only within a set, and 0 stands where phase does not matter.
+        Variants x haplotypes: phase holds only within a set. None if it holds throughout.
     source
         What messages call these haplotypes.
     counts
@@ -71,6 +88,10 @@ class Haplotypes(Shown):
         haplotypes are one person's.
     notes
         What was assumed in reading them.
+    heterozygous
+        Bits as in `carriers`, set for both haplotypes of a person with both alleles. None if phase holds throughout.
+    unphased
+        Likewise, for the heterozygotes whose two alleles stand in no known order.
     """
 
     sites: Sites
@@ -83,6 +104,8 @@ class Haplotypes(Shown):
     surroundings: Surroundings | None = None
     genotype_counts: NDArray[np.int64] | None = None
     notes: tuple[Note, ...] = ()
+    heterozygous: NDArray[np.uint64] | None = None
+    unphased: NDArray[np.uint64] | None = None
 
     @classmethod
     def from_array(
@@ -127,7 +150,7 @@ class Haplotypes(Shown):
                 row, column = np.argwhere(wrong)[0]
                 raise InputError(
                     f"alleles[{start + row}, {column}] is {block[row, column]}: use 0, 1, or -1 for missing. "
-                    "Dosages (0, 1, 2) have no phase and cannot be used."
+                    "Dosages (0, 1, 2) go to Haplotypes.from_genotypes."
                 )
             carriers[start : start + step], called[start : start + step] = pack_bits(ones), pack_bits(known)
         names, dots = (np.array([text], object).repeat(len(calls)) for text in (str(chrom), "."))
@@ -140,6 +163,29 @@ class Haplotypes(Shown):
             calls.shape[1],
             genotype_counts=count_genotypes(carriers, called) if paired else None,
         )
+
+    @classmethod
+    def from_genotypes(cls, copies: ArrayLike, positions: ArrayLike, *, chrom: str = "1") -> Haplotypes:
+        """Make haplotypes from the unphased genotypes of diploids. For inbred lines, give `from_array` one column each.
+
+        Parameters
+        ----------
+        copies
+            A row per variant and a column per person: 0, 1 or 2 copies of ALT, and -1, NaN or a mask for missing.
+        positions
+            The position of each variant in bases, in increasing order.
+        chrom
+            The name of their chromosome.
+        """
+        given = np.ma.masked_invalid(copies)
+        missing = np.ma.getmaskarray(given) | (given.data == MISSING)
+        if given.ndim != 2 or not (missing | (given.data == 0) | (given.data == 1) | (given.data == 2)).all():
+            raise InputError("give a row per variant and a column per person, with 0, 1, 2, or -1 for missing.")
+        alleles = np.stack([given.data == 2, given.data >= 1], axis=2).view(np.int8)
+        alleles[missing] = MISSING
+        made = cls.from_array(alleles.reshape(len(given), 2 * given.shape[1]), positions, chrom=chrom, paired=True)
+        both = heterozygotes(made.carriers, made.called)
+        return replace(made, heterozygous=both, unphased=both)
 
     def __len__(self) -> int:
         return len(self.sites)
@@ -155,10 +201,9 @@ class Haplotypes(Shown):
 
     @property
     def alleles(self) -> NDArray[np.int8]:
-        """The calls unpacked, variants x haplotypes: 0, 1, or -1 for missing."""
+        """The calls unpacked, variants x haplotypes: 0, 1, or -1 for missing. Unphased ones are in any order."""
         carriers, called = (
-            np.unpackbits(words.view(np.uint8), axis=1, count=self.n_haplotypes, bitorder="little").view(np.int8)
-            for words in (self.carriers, self.called)
+            unpack_bits(words, self.n_haplotypes).view(np.int8) for words in (self.carriers, self.called)
         )
         return carriers + called - 1
 
@@ -175,11 +220,9 @@ class Haplotypes(Shown):
         rows
             A slice, their numbers in increasing order, or a flag for each variant.
         """
-        sets = None if self.phase_sets is None else self.phase_sets[rows]
-        carriers, called, sites = self.carriers[rows], self.called[rows], self.sites.take(rows)
-        people = None if self.genotype_counts is None else self.genotype_counts[rows]
-        part = replace(self, sites=sites, carriers=carriers, called=called, surroundings=None)
-        return replace(part, phase_sets=sets, genotype_counts=people)
+        names = "carriers", "called", "heterozygous", "unphased", "phase_sets", "genotype_counts"
+        parts = {name: array[rows] for name in names if (array := getattr(self, name)) is not None}
+        return replace(self, sites=self.sites.take(rows), surroundings=None, **parts)
 
 
 @dataclass(frozen=True)

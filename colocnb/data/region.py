@@ -6,13 +6,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from .notes import InputError
 
 # %% auto #0
-__all__ = ['LAST_POSITION', 'OTHER_NAME', 'clean_chrom', 'chrom_key', 'could_be_human', 'counterpart', 'Region']
+__all__ = ['LAST_POSITION', 'OTHER_NAME', 'clean_chrom', 'chrom_key', 'could_be_human', 'counterpart', 'Region', 'named_among']
 
 # %% ../../nbs/src/data/region.ipynb #bee5c574
 LAST_POSITION = 2**31 - 1
@@ -124,3 +124,12 @@ class Region:
         if not text or ":" in text:
             raise InputError(f"cannot read the region {region!r}: write it as CHR:START-END, like 5:75155259-75555259.")
         return cls(text)
+
+# %% ../../nbs/src/data/region.ipynb #b3a0d492
+def named_among(regions: Iterable[Region], chromosomes: Callable[[], Iterable[object]]) -> list[Region]:
+    """Return regions as a file with these chromosomes names them, unless the regions themselves cannot be human."""
+    regions = list(regions)
+    if not could_be_human(own := {region.chrom for region in regions}):
+        return regions
+    names = {chrom: counterpart(chrom, chromosomes()) for chrom in own}
+    return [one if names[one.chrom] == one.chrom else Region(names[one.chrom], one.start, one.end) for one in regions]

@@ -6,17 +6,17 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from ..data.genotypes import Genotypes, Index, Intervals
+from ..data.genotypes import Genotypes, Index, Intervals, Mask
 from ..data.notes import InputError, Note, naming
 from ..data.options import FilePath
-from ..data.ploidy import OneCopy, find_men
+from ..data.ploidy import OneCopy, find_lines, find_men
 from ..data.region import Region, clean_chrom, could_be_human
 from .bcf import BcfFile
 from .haplotype_table import HaplotypeTable
@@ -28,7 +28,7 @@ from .text import blocks
 from .vcf import VcfFile
 
 # %% auto #0
-__all__ = ['is_genotype_file', 'open_genotypes', 'ploidy_notes', 'decode', 'region_calls', 'read_genotypes']
+__all__ = ['is_genotype_file', 'open_genotypes', 'ploidy_notes', 'decode', 'region_calls', 'inbred_lines', 'read_genotypes']
 
 # %% ../../nbs/src/io/genotypes.ipynb #88a0bfae
 _SIGNATURES: dict[bytes, type[VcfFile | BcfFile]] = {b"##fileformat=VCF": VcfFile, b"BCF\2": BcfFile}
@@ -66,7 +66,7 @@ _SEARCHING = threading.Lock()
 def _find_men(path: Path, contig: str, stamp: tuple[int, int]) -> OneCopy | None:
     file = open_genotypes(path)
     on_x = ((block, np.flatnonzero(block.sites.chrom == contig)) for block in file.around(Region(contig)))
-    men = find_men(block.decode(rows, None) for block, rows in on_x if len(rows))
+    men = find_men((block.decode(rows, None) for block, rows in on_x if len(rows)), len(file.samples))
     return men if men and (clean_chrom(contig) == "X" or could_be_human(file.contigs())) else None
 
 
@@ -80,7 +80,7 @@ def _men(path: Path, contig: str) -> OneCopy | None:
 def ploidy_notes(path: Path, contigs: Iterable[str]) -> list[Note]:
     """Say so if one of these contigs is an X on which men were recognised by their calls."""
     found = (_men(path, contig) for contig in contigs)
-    text = "samples are hardly ever heterozygous on X, so they were taken for men, with one copy of it"
+    text = "samples are hardly ever heterozygous on X, so they were taken for males, with one copy of it"
     return [Note(f"{men.samples.sum():,} of {len(men.samples):,} {text}") for men in found if men]
 
 
@@ -115,6 +115,25 @@ def region_calls(
     for block in in_order(file.around(region)):
         if len(rows := np.flatnonzero(wanted.contain(block.sites)) if wanted else np.arange(len(block.sites))):
             yield decode(block, rows, samples, file.files[0], for_ld)
+
+
+def inbred_lines(
+    file: GenotypeFile, groups: Mapping[str, Index], ploidy: int | None
+) -> tuple[dict[str, Mask], list[Note]]:
+    """Return the samples of each group that count once, as the user says or else as their calls show, and notes."""
+    if ploidy not in (None, 1, 2):
+        raise InputError(f"`ploidy={ploidy}`: give 1 for inbred lines and haploids, or 2. No other can be scanned.")
+    if ploidy is not None:
+        return {name: np.ones(len(samples), bool) for name, samples in groups.items() if ploidy == 1}, []
+    found, notes = find_lines(region_calls(file, None, None), groups), []
+    for name, lines in found.items():
+        notes.append(
+            Note(
+                f"{lines.sum():,} of {len(lines):,} samples{name and f' of {name!r}'} are hardly ever heterozygous, so "
+                "they count once, as inbred lines or haploids. If they are not, give `ploidy=2`"
+            )
+        )
+    return found, notes
 
 
 def read_genotypes(

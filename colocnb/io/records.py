@@ -10,7 +10,6 @@ import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -19,7 +18,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..data.genotypes import Genotypes, Index, Intervals, Mask, Sites, SortCheck
-from ..data.region import Region, could_be_human, counterpart
+from ..data.region import Region, named_among
 from .region_index import FileIndex, find_index
 
 # %% auto #0
@@ -147,11 +146,7 @@ class GenotypeFile(ABC):
 
     def named(self, regions: Iterable[Region]) -> list[Region]:
         """Return regions as this file names them, since human files may write X as 23."""
-        regions = list(regions)
-        if not could_be_human({region.chrom for region in regions}):
-            return regions
-        names = {chrom: counterpart(chrom, self.contigs()) for chrom in {region.chrom for region in regions}}
-        return [one if names[one.chrom] == one.chrom else replace(one, chrom=names[one.chrom]) for one in regions]
+        return named_among(regions, self.contigs)
 
     def around(self, region: Region | None) -> Iterator[Records]:
         """Yield blocks with at least the records of a region, or all."""

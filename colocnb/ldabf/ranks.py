@@ -11,13 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 # %% auto #0
-__all__ = ['CLASS_EDGES', 'percentile_among', 'peak_numbers']
+__all__ = ['CLASS_EDGES', 'places_among', 'percentile_among', 'rank_among', 'peak_numbers', 'best_of_runs']
 
-# %% ../../nbs/book/ldabf/07_peaks.ipynb #7c65a141
+# %% ../../nbs/book/ldabf/07_peaks.ipynb #c2b14be9
+def places_among(scores: NDArray[Any], sorted_peers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the first and the last place of each score's tie, as percentages of the peers."""
+    distinct, back = np.unique(scores, return_inverse=True)  # looking up in order is faster
+    first, last = sorted_peers.searchsorted(distinct, "left") + 1, sorted_peers.searchsorted(distinct, "right")
+    return (100 * first / len(sorted_peers))[back], (100 * last / len(sorted_peers))[back]
+
+
 def percentile_among(scores: NDArray[Any], sorted_peers: NDArray[Any]) -> NDArray[Any]:
     """Return equation (1) for each score."""
-    distinct, back = np.unique(scores, return_inverse=True)  # looking up in order is faster
-    return np.asarray(100 * sorted_peers.searchsorted(distinct, "right") / len(sorted_peers))[back]
+    first, last = places_among(scores, sorted_peers)
+    return np.asarray((first + last) / 2)
+
+
+def rank_among(scores: NDArray[Any], sorted_peers: NDArray[Any]) -> NDArray[Any]:
+    """Return the percentage of the peers that score no higher."""
+    return places_among(scores, sorted_peers)[1]
 
 # %% ../../nbs/book/ldabf/07_peaks.ipynb #19271bdd
 def peak_numbers(positions: NDArray[Any], gap: int) -> NDArray[Any]:
@@ -26,3 +38,8 @@ def peak_numbers(positions: NDArray[Any], gap: int) -> NDArray[Any]:
 
 # %% ../../nbs/book/ldabf/07_peaks.ipynb #be54f3ca
 CLASS_EDGES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4)  # each minor allele frequency at which a new class starts
+
+# %% ../../nbs/book/ldabf/07_peaks.ipynb #9870d199
+def best_of_runs(tiles: NDArray[Any], length: int) -> NDArray[Any]:
+    """Cut the tiles' scores into runs of this length, and return the best of each run, sorted."""
+    return np.sort(np.maximum.reduceat(tiles, np.arange(0, len(tiles), length)))

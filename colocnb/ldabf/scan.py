@@ -5,6 +5,8 @@
 # %% ../../nbs/src/ldabf/scan.ipynb #c6d2d3e9
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -18,10 +20,12 @@ from ..data.genotypes import Intervals
 from ..data.haplotypes import Haplotypes, minor_frequency
 from ..data.notes import InputError
 from ..data.options import recorded
-from ..data.region import LAST_POSITION
+from ..data.region import LAST_POSITION, Region, named_among
+from .adjustment import REACH
+from .background import Background, Survey, adjust, survey, unmasked_shares, window_notes
 from .heterozygotes import is_gross_excess
 from .pair import checked_priors
-from .windows import SLOTS, count_calls, sum_windows
+from .windows import COMPANIONS, ESTIMATED, EVIDENCE, LINKAGE, NEIGHBOURS, Phase, count_calls, sum_windows
 
 # %% auto #0
 __all__ = ['Scoring', 'score_variants', 'ld_abf']
@@ -43,11 +47,28 @@ class Scoring:
         if not 0 <= self.min_maf <= 0.5:
             raise InputError(f"`min_maf={self.min_maf}`: give a minor allele frequency from 0 to 0.5, such as 0.05.")
 
+    @property
+    def reach(self) -> int:
+        """The greatest distance at which one variant adds to a score of another."""
+        return int(REACH * self.window)
+
+
+def _phase(haplotypes: Haplotypes) -> Phase:
+    if haplotypes.heterozygous is None or haplotypes.unphased is None:
+        return Phase(haplotypes.carriers[:0], haplotypes.carriers[:0], np.empty((0, 0), np.int32))
+    sets = np.empty((0, 0), np.int32) if haplotypes.phase_sets is None else haplotypes.phase_sets
+    return Phase(haplotypes.heterozygous, haplotypes.unphased, sets)
+
 
 def score_variants(
-    haplotypes: Haplotypes, tested: NDArray[np.bool_], scoring: Scoring, workers: int = 1
-) -> pd.DataFrame:
-    """Return the table of `ld_abf` for the tested variants, indexed by row of `haplotypes`. All are neighbours."""
+    haplotypes: Haplotypes,  # without those that are masked; all are neighbours
+    tested: NDArray[np.bool_],
+    surveyed: NDArray[np.bool_],  # those that count towards the mutation rate, among them the tested
+    scoring: Scoring,
+    mask: Intervals | None,
+    workers: int = 1,
+) -> tuple[pd.DataFrame, Survey]:
+    """Return the tested variants' table, indexed by row of `haplotypes`, and the survey from which to `adjust` it."""
     carriers, called = haplotypes.carriers, haplotypes.called
     n_called, n_alt, n_ever_called = count_calls(carriers, called)
     maf = minor_frequency(n_alt, n_called)
@@ -57,22 +78,14 @@ def score_variants(
     positions = haplotypes.positions.copy()
     for number, (_, run) in enumerate(haplotypes.sites.contigs):
         positions[run] += number * 4 * LAST_POSITION
-    tests, reach = np.flatnonzero(tested & usable), int(scoring.window // 2)
-    first, last = (
-        positions.searchsorted(positions[tests] - reach),
-        positions.searchsorted(positions[tests] + reach, "right"),
-    )
-    sets = np.empty((0, 0), np.int32) if haplotypes.phase_sets is None else haplotypes.phase_sets
-    windows, sums, priors = (
-        np.column_stack([tests, first, last]),
-        np.empty((len(tests), 3)),
-        checked_priors(scoring.m, scoring.estimator),
-    )
+    tests = np.flatnonzero(tested & usable)
+    first = positions.searchsorted(positions[tests] - scoring.reach)
+    last = positions.searchsorted(positions[tests] + scoring.reach, "right")
+    spans, sums = np.column_stack([tests, first, last]), np.zeros((len(tests), 5))
+    phase, priors, window = _phase(haplotypes), checked_priors(scoring.m, scoring.estimator), float(scoring.window)
 
     def fill(part: slice) -> None:
-        sum_windows(
-            carriers, called, sets, totals, usable, positions, windows[part], priors, np.zeros((SLOTS, 6)), sums[part]
-        )
+        sum_windows(carriers, called, phase, totals, usable, positions, spans[part], window, priors, sums[part])
 
     # Equal parts of at most two million pairs keep all threads busy, and let Ctrl-C through between them.
     before = np.append(0, np.cumsum(last - first))
@@ -86,20 +99,29 @@ def score_variants(
             pd.array(pa.array(text, pa.large_string()), "str") for text in (sites.chrom, sites.id, sites.ref, sites.alt)
         )
         list(filled)
+    people = haplotypes.genotype_counts
+    share, exposure = unmasked_shares(sites, scoring.window, mask)
     columns = {
         "CHROM": chrom,
         "POS": sites.pos,
         "ID": name,
         "REF": ref,
         "ALT": alt,
-        "LD-ABF": sums[:, 0] / scoring.window,
+        "LD-ABF": sums[:, EVIDENCE] / scoring.window,
+        "linkageSum": sums[:, LINKAGE].copy(),
+        "sumCorr": sums[:, LINKAGE].copy(),
+        "densityInWin": sums[:, NEIGHBOURS].astype(np.int64),
+        "MAF": maf[tests],
+        "excess_het": np.zeros(len(tests), bool) if people is None else is_gross_excess(people[tests]),
+        "callable": share,
+        "companions": sums[:, COMPANIONS].copy(),
+        "exposure": exposure,
+        "phase_estimated": sums[:, ESTIMATED] > 0,
     }
-    columns |= {"linkageSum": sums[:, 1], "sumCorr": sums[:, 1].copy(), "densityInWin": sums[:, 2].astype(np.int64)}
-    people = haplotypes.genotype_counts
-    excess = np.zeros(len(tests), bool) if people is None else is_gross_excess(people[tests])
-    return pd.DataFrame(columns | {"MAF": maf[tests], "excess_het": excess}, index=tests, copy=False)
+    table = pd.DataFrame(columns, index=tests, copy=False)
+    return table, survey(haplotypes.sites, maf, surveyed & (maf > 0), table)
 
-# %% ../../nbs/src/ldabf/scan.ipynb #dbad2618
+# %% ../../nbs/src/ldabf/scan.ipynb #b4f0b657
 def ld_abf(
     haplotypes: Haplotypes,
     *,
@@ -107,6 +129,7 @@ def ld_abf(
     min_maf: float = 0,
     m: float = 1,
     estimator: str = "mode",
+    mask: Iterable[str | Region] | None = None,
     workers: int | None = None,
 ) -> pd.DataFrame:
     """Score every variant that shows both its alleles for balancing selection.
@@ -114,7 +137,7 @@ def ld_abf(
     Parameters
     ----------
     haplotypes
-        Phased calls, from `read_haplotypes` or `Haplotypes.from_array`.
+        Calls, phased or not, from `read_haplotypes`, `Haplotypes.from_array` or `Haplotypes.from_genotypes`.
     window
         The window's whole width in bases, centred on the test variant.
     min_maf
@@ -123,6 +146,8 @@ def ld_abf(
         The weight of the log-F(m, m) prior, in haplotypes.
     estimator
         "mode" for the posterior mode, or "published" for the fit of the authors' program, which needs m = 1.
+    mask
+        Regions that could not be read, each as `CHR:START-END`. Their variants are neither scored nor neighbours.
     workers
         The number of threads. By default, one for each core.
 
@@ -132,25 +157,48 @@ def ld_abf(
         A row per variant. `LD-ABF` is the statistic. `linkageSum` and `sumCorr` are both the sum of r squared over the
         neighbours, `densityInWin` is their number, and `MAF` is the minor allele frequency. `excess_het` marks a gross
         excess of heterozygotes, where it is known which haplotypes make up a person.
-        `attrs["settings"]` has the version and the options.
+        `callable` is the share of the window that is not masked. `adjusted` is a score that allows for the mask and
+        for the local mutation `rate`. It is relative to the rest of the table, and NaN without a neighbour.
+        `phase_estimated` marks a window in which some haplotypes were unknown, and were estimated by EM.
+        `attrs` has the `settings`, and `notes`, which say so if the window does not suit the data.
 
     Raises
     ------
     InputError
         If an option has no meaning, or the window reaches past what was read around a region.
+
+    Notes
+    -----
+    The lessons derive [the table of a pair](../book/ldabf/02_table.ipynb), [its score](../book/ldabf/03_prior.ipynb),
+    [LD-ABF](../book/ldabf/05_scan.ipynb) and [`adjusted`](../book/ldabf/06_adjusted.ipynb).
     """
     if not isinstance(haplotypes, Haplotypes):
         raise InputError("ld_abf takes Haplotypes: make them with read_haplotypes or Haplotypes.from_array.")
     scoring = Scoring(window, min_maf, m, estimator)
     if workers is not None and workers < 1:
         raise InputError(f"`workers={workers}`: give at least 1.")
-    tested = np.ones(len(haplotypes), bool)
-    if around := haplotypes.surroundings:
-        if window // 2 > around.margin:
-            raise InputError(
-                f"the window reaches past what was read around {around.region}: read with `margin={window // 2}`."
-            )
-        haplotypes, tested = around.haplotypes, Intervals([around.region]).contain(around.haplotypes.sites)
-    table = score_variants(haplotypes, tested, scoring, workers or cpu_count()).reset_index(drop=True)
-    table.attrs["settings"] = recorded("ld_abf", scoring) | {"path": haplotypes.source}
+    if isinstance(mask, str | os.PathLike):
+        raise InputError(
+            '`mask=` takes a list of regions here, such as ["6:100-200"]. For a file, use `scan_chromosomes()`.'
+        )
+    notes, around, hidden = list(map(str, haplotypes.notes)), haplotypes.surroundings, None
+    if around and window // 2 > around.margin:
+        raise InputError(
+            f"the window reaches past what was read around {around.region}: read with `margin={window // 2}`."
+        )
+    wide = around.haplotypes if around else haplotypes
+    if mask is not None:
+        regions = list(map(Region.parse, mask))
+        hidden = Intervals(named_among(regions, lambda: [contig for contig, _ in wide.sites.contigs]))
+        wide = wide.take(~hidden.contain(wide.sites))
+    everything = np.ones(len(wide), bool)
+    tested = Intervals([around.region]).contain(wide.sites) if around else everything
+    table, found = score_variants(wide, tested, everything, scoring, hidden, workers or cpu_count())
+    background = Background()
+    background.add(found, hidden)
+    background.finish()
+    table = adjust(table.reset_index(drop=True), {"": background})
+    notes += window_notes(table, int((table["densityInWin"] == 0).sum()), len(table), window)
+    given = {"path": haplotypes.source, "mask": None if mask is None else f"{len(regions):,} regions"}
+    table.attrs = {"settings": recorded("ld_abf", scoring) | given, "notes": notes}
     return table

@@ -5,7 +5,7 @@
 # %% ../../nbs/src/ldabf/windows.ipynb #8251d0a4
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 
 from ..data.compute import compiled
 from . import pair  # noqa: F401  # which lets numba compile `pair_log_abf`
+from .adjustment import weight
 from .cubic import pair_log_abf
-from .table import r_squared
+from .table import expected_table, r_squared
 
 # %% auto #0
-__all__ = ['Words', 'SLOTS', 'bits_set', 'in_both', 'count_calls', 'sum_windows']
+__all__ = ['Words', 'SLOTS', 'EVIDENCE', 'LINKAGE', 'NEIGHBOURS', 'ESTIMATED', 'COMPANIONS', 'bits_set', 'in_both', 'count_calls',
+           'Phase', 'sum_windows']
 
 # %% ../../nbs/src/ldabf/windows.ipynb #9da0df31
 Words = NDArray[np.uint64]
@@ -52,41 +54,69 @@ def count_calls(carriers: Words, called: Words) -> tuple[NDArray[np.int64], NDAr
             ever[0, word] |= called[i, word]
     return n_called, n_alt, in_both(ever, 0, ever, 0)
 
-# %% ../../nbs/src/ldabf/windows.ipynb #ff637d0e
-@register_jitable
-def _unlinked(carriers: Words, sets: NDArray[np.int32], i: int, j: int) -> tuple[int, int, int, int]:
-    """Count the haplotypes whose phase between two variants is unknown: all, and ALT at the first, second and both."""
-    n = nx = ny = n11 = 0
-    for h in range(sets.shape[1]):
-        if sets[i, h] != sets[j, h] and sets[i, h] != 0 and sets[j, h] != 0:
-            bit = np.uint64(1) << np.uint64(h % 64)
-            x, y = int(carriers[i, h // 64] & bit != 0), int(carriers[j, h // 64] & bit != 0)
-            n, nx, ny, n11 = n + 1, nx + x, ny + y, n11 + x * y
-    return n, nx, ny, n11
+# %% ../../nbs/src/ldabf/windows.ipynb #a1c01694
+class Phase(NamedTuple):
+    """The arrays of `Haplotypes` that say where phase is known. Each has no rows if it is not needed."""
 
-# %% ../../nbs/src/ldabf/windows.ipynb #94ae7fa9
+    heterozygous: Words
+    unphased: Words
+    sets: NDArray[np.int32]
+
+
+@register_jitable
+def _in_doubt(carriers: Words, heterozygous: Words, unphased: Words, i: int, j: int) -> tuple[Any, Any]:
+    """Count the double heterozygotes with an unphased call, and those of them written with ALT beside ALT."""
+    haplotypes = together = np.uint64(0)
+    for word in range(carriers.shape[1]):
+        doubtful = heterozygous[i, word] & heterozygous[j, word] & (unphased[i, word] | unphased[j, word])
+        haplotypes += bits_set(doubtful)
+        together += bits_set(doubtful & carriers[i, word] & carriers[j, word])
+    return np.int64(haplotypes) // 2, np.int64(together)
+
+
+@register_jitable
+def _across_sets(carriers: Words, phase: Phase, i: int, j: int) -> tuple[int, int]:
+    """Count likewise those whose two calls are phased, but in different sets."""
+    haplotypes = together = 0
+    for word in range(carriers.shape[1]):
+        phased = phase.heterozygous[i, word] & phase.heterozygous[j, word]
+        phased &= ~(phase.unphased[i, word] | phase.unphased[j, word])
+        for place in range(64 if phased else 0):
+            bit, column = np.uint64(1) << np.uint64(place), 64 * word + place
+            if phased & bit and phase.sets[i, column] != phase.sets[j, column]:
+                haplotypes += 1
+                together += carriers[i, word] & carriers[j, word] & bit != 0
+    return haplotypes // 2, together
+
+# %% ../../nbs/src/ldabf/windows.ipynb #7c672d18
 SLOTS = 2**15
+EVIDENCE, LINKAGE, NEIGHBOURS, ESTIMATED, COMPANIONS = range(5)  # the sums; all but the last are over the window
+for _function in (r_squared, expected_table, weight):
+    register_jitable(_function)
 
 
 @compiled
 def sum_windows(
     carriers: Words,
     called: Words,
-    sets: NDArray[np.int32],  # phase sets; no columns if phase holds throughout
+    phase: Phase,
     totals: NDArray[np.int64],  # per variant: calls, carriers of ALT, and 1 if it lacks a call that others have
     usable: NDArray[np.bool_],  # per variant: whether it can be a neighbour
     positions: NDArray[np.int64],
-    windows: NDArray[np.int64],  # per test variant: its row, and the first and last-plus-one rows of its window
+    spans: NDArray[np.int64],  # per test variant: its row, and the first and last-plus-one rows within its reach
+    window: float,
     priors: tuple[float, float, float],
-    solved: NDArray[np.float64],  # per slot: the four counts of a table, its log ABF and its r squared
-    sums: NDArray[np.float64],  # filled per test variant: summed log ABF, summed r squared, neighbours
+    sums: NDArray[np.float64],  # a row of zeros per test variant, to add to
 ) -> None:
     """Add up the scores of each test variant's pairs."""
-    for test in range(len(windows)):
-        i = windows[test, 0]
-        evidence = linkage = neighbours = 0.0
-        for j in range(windows[test, 1], windows[test, 2]):
-            if positions[j] == positions[i] or not usable[j]:
+    keys = np.zeros((SLOTS, 5), np.int32)  # per slot: a table, and its double heterozygotes
+    answers = np.zeros((SLOTS, 2))  # its log ABF and its r squared
+    heterozygous, unphased, sets = phase
+    for test in range(len(spans)):
+        i = spans[test, 0]
+        for j in range(spans[test, 1], spans[test, 2]):
+            distance = abs(positions[j] - positions[i])
+            if distance == 0 or not usable[j]:
                 continue
             n, nx, ny, n11 = totals[i, 0], totals[i, 1], totals[j, 1], in_both(carriers, i, carriers, j)
             if totals[i, 2] or totals[j, 2]:
@@ -95,18 +125,26 @@ def sum_windows(
                     in_both(carriers, i, called, j),
                     in_both(called, i, carriers, j),
                 )
-            if sets.shape[1]:
-                lost = _unlinked(carriers, sets, i, j)
-                n, nx, ny, n11 = n - lost[0], nx - lost[1], ny - lost[2], n11 - lost[3]
+            k, together = _in_doubt(carriers, heterozygous, unphased, i, j) if len(unphased) else (0, 0)
+            if len(sets):
+                more = _across_sets(carriers, phase, i, j)
+                k, together = k + more[0], together + more[1]
+            n, nx, ny, n11 = n - 2 * k, nx - k, ny - k, n11 - together
             if 2 * totals[i, 1] > totals[i, 0]:  # the test variant's minor allele is REF
                 nx, n11 = n - nx, ny - n11
-            slot = (n * 7919 + nx * 40503 + ny * 2731 + n11 * 12347) & (SLOTS - 1)
-            a, b, c, d = float(n - nx - ny + n11), float(ny - n11), float(nx - n11), float(n11)
-            if solved[slot, 0] != a or solved[slot, 1] != b or solved[slot, 2] != c or solved[slot, 3] != d:
-                solved[slot, 0], solved[slot, 1], solved[slot, 2], solved[slot, 3] = a, b, c, d
-                solved[slot, 4], solved[slot, 5] = pair_log_abf(a, b, c, d, *priors), _r_squared(a, b, c, d)
-            evidence, linkage, neighbours = evidence + solved[slot, 4], linkage + solved[slot, 5], neighbours + 1
-        sums[test, 0], sums[test, 1], sums[test, 2] = evidence, linkage, neighbours
-
-
-_r_squared = register_jitable(r_squared)
+            table = float(n - nx - ny + n11), float(ny - n11), float(nx - n11), float(n11)
+            if 2 * distance > window and not k:
+                sums[test, COMPANIONS] += r_squared(*table) * weight(distance, window)
+                continue
+            slot = (n * 7919 + nx * 40503 + ny * 2731 + n11 * 12347 + k * 5003) & (SLOTS - 1)
+            if (keys[slot, 0], keys[slot, 1], keys[slot, 2], keys[slot, 3], keys[slot, 4]) != (n, nx, ny, n11, k):
+                keys[slot, 0], keys[slot, 1], keys[slot, 2], keys[slot, 3], keys[slot, 4] = n, nx, ny, n11, k
+                table = expected_table(*table, k) if k else table
+                answers[slot, 0] = pair_log_abf(*table, *priors)
+                answers[slot, 1] = r_squared(*table)
+            sums[test, COMPANIONS] += answers[slot, 1] * weight(distance, window)
+            if 2 * distance <= window:
+                sums[test, EVIDENCE] += answers[slot, 0]
+                sums[test, LINKAGE] += answers[slot, 1]
+                sums[test, NEIGHBOURS] += 1
+                sums[test, ESTIMATED] += k

@@ -113,7 +113,9 @@ def _by_contents(thing: object, *how: Any) -> Figure:
     if not isinstance(thing, pd.DataFrame):
         raise InputError(f"there is no figure of this {type(thing).__name__}. Give a study, a result or its table.")
     if "LD-ABF" in thing:
-        return _draw({"track": (scans.scan, "peaks label region genes top")}, thing, *how)
+        scores = {"track": None, "LD-ABF": "LD-ABF", "adjusted": "adjusted"}
+        takes = "peaks label region genes top"
+        return _draw({kind: (partial(scans.scan, score=score), takes) for kind, score in scores.items()}, thing, *how)
     if set(PP) <= set(thing):
         return _draw(_OF_TABLES, thing, *how)
     raise InputError("this table has neither an LD-ABF column nor PP.H0 to PP.H4. For a study, draw Study(table).")

@@ -17,6 +17,7 @@ from ..data.genes import Genes
 from ..data.notes import InputError
 from ..data.region import Region, clean_chrom
 from ..data.variants import Floats
+from ..ldabf.peaks import default_score
 from colocnb.show.canvas import (
     CROWD,
     Column,
@@ -80,43 +81,50 @@ def _asked(table: pd.DataFrame, name: str) -> pd.Series[bool]:
 MOST_POPULATIONS = 30
 
 
-def _draw_peaks(ax: Axes, axis: GenomeAxis, peaks: pd.DataFrame) -> Any:
+def _draw_peaks(ax: Axes, axis: GenomeAxis, peaks: pd.DataFrame, score: str) -> Any:
     x, start, end = (axis.locate(peaks["CHROM"], peaks[name])[0] for name in ("POS", "start", "end"))
     wide = end - start > np.ptp(ax.get_xlim()) / 150
     shade = list(zip(start[wide], (end - start)[wide], strict=True))
     ax.broken_barh(shade, (0, 1), transform=ax.get_xaxis_transform(), color=ORANGE, alpha=0.25, linewidth=0, zorder=0)
     size, label = 4.5 if len(x) < 200 else 2.5, count(len(x), "peak")
-    return dots(ax, x, peaks["LD-ABF"].to_numpy(float), RED, size, marker="D", label=label)
+    return dots(ax, x, peaks[score].to_numpy(float), RED, size, marker="D", label=label)
 
 
 def _draw_population(
-    ax: Axes, axis: GenomeAxis, rows: pd.DataFrame, peaks: pd.DataFrame | None, options: FigureOptions
+    ax: Axes, axis: GenomeAxis, rows: pd.DataFrame, peaks: pd.DataFrame | None, options: FigureOptions, score: str
 ) -> None:
-    (x, rank), scores = axis.locate(rows["CHROM"], rows["POS"]), rows["LD-ABF"].to_numpy(float)
+    (x, rank), scores = axis.locate(rows["CHROM"], rows["POS"]), rows[score].to_numpy(float)
     flagged = rows["excess_het"].to_numpy(bool) if "excess_het" in rows else np.zeros(len(rows), bool)
     sound = np.where(flagged, np.nan, scores)
     for odd, colour in enumerate((BLUE, SKY)):  # shades alternate between chromosomes
         if (alike := rank & 1 == odd).any():
             dots(ax, x[alike], sound[alike], colour, 2 if len(x) > CROWD else 3.5)
-    handles = [] if peaks is None else [_draw_peaks(ax, axis, peaks)]
+    handles = [] if peaks is None else [_draw_peaks(ax, axis, peaks, score)]
     if flagged.any():
         cross = {"marker": "x", "markeredgewidth": 0.6, "label": "excess of\nheterozygotes"}
         handles.append(dots(ax, x[flagged], scores[flagged], SLATE, 3.5, **cross))
     if handles:
         key(ax, handles)
     low, high = np.nanmin(scores, initial=0), np.nanmax(scores, initial=1e-3)
-    ax.set(ylim=(low - 0.04 * (high - low), high + 0.35 * (high - low)), ylabel="LD-ABF")
+    ax.set(ylim=(low - 0.04 * (high - low), high + 0.35 * (high - low)), ylabel=score)
     named = np.flatnonzero(rows["asked"]).tolist()
     named += spikes(x, sound, np.ptp(ax.get_xlim()) / 40, 5 if options.top is None else options.top)
     named = list(dict.fromkeys(named))
     name_points(ax, x[named], scores[named], [_name(rows.iloc[row], options.genes) for row in named])
 
 
-def scan(table: pd.DataFrame, place: Place, options: FigureOptions) -> list[Axes]:
-    """Draw an LD-ABF scan."""
+def _ranking(table: pd.DataFrame, peaks: pd.DataFrame | None) -> str:
+    if peaks is None or "adjusted" not in peaks or not {"CHROM", "POS"} <= set(table):
+        return "LD-ABF"
+    return str(peaks.attrs.get("settings", {}).get("rank_by") or default_score(table))
+
+
+def scan(table: pd.DataFrame, place: Place, options: FigureOptions, score: str | None = None) -> list[Axes]:
+    """Draw a score along a scan."""
     peaks = options.peaks
+    score = score or _ranking(table, peaks)
     for name, given, needed in (("scan", table, ["CHROM", "POS"]), ("peaks", peaks, ["CHROM", "POS", "start", "end"])):
-        if given is not None and (absent := [column for column in [*needed, "LD-ABF"] if column not in given]):
+        if given is not None and (absent := [column for column in [*needed, score] if column not in given]):
             raise InputError(f"the table of the {name} has no column {', '.join(absent)}. Give it as it was returned.")
     if options.region is not None:
         table = table[_within(table, region := Region.parse(options.region))]
@@ -142,7 +150,7 @@ def scan(table: pd.DataFrame, place: Place, options: FigureOptions) -> list[Axes
             if population and peaks is not None and "population" in peaks
             else peaks
         )
-        _draw_population(ax, axis, rows, own, replace(options, genes=None) if genes else options)
+        _draw_population(ax, axis, rows, own, replace(options, genes=None) if genes else options, score)
         heading(ax, (f"{literal(population)}: " if population else "") + count(len(rows), "variant"))
     if genes:
         genes.draw(axes[-1])

@@ -8,24 +8,26 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sized
 from contextlib import AbstractContextManager, closing
-from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..data.genes import Genes
 from ..data.genotypes import Index, Intervals
-from ..data.notes import InputError, naming
+from ..data.notes import InputError, as_called, naming
 from ..data.options import FilePath, recorded, refuse, takes
 from ..data.region import Region
 from ..io.bed import read_bed, track_path, write_bedgraph, write_peaks
 from ..io.genes import read_genes
-from ..io.genotypes import open_genotypes
+from ..io.genotypes import inbred_lines, open_genotypes
 from ..io.output import claim_outputs, format_of, write_table
 from ..io.records import Chunk, GenotypeFile
 from ..io.samples import choose_populations, choose_samples
+from ..ldabf.background import SURVEYED
+from ..ldabf.by_gene import BEST, gene_table
 from ..ldabf.options import Regions, ScanOptions
-from ..ldabf.peaks import Groups, PeakRule, compare_populations, name_genes, peer_groups
+from ..ldabf.peaks import CANDIDATES, PeakRule, compare_populations, name_genes
 from ..ldabf.scan import Scoring
 from .run import Runner, finished_chunks
 from .scan_chunks import Job, Scan, gather, scan_chunk
@@ -95,7 +97,7 @@ def _regions(given: Regions) -> list[Region] | None:
 
 # %% ../../nbs/src/workflows/chromosomes.ipynb #1d37e22a
 def _outputs(options: ScanOptions, populations: list[str]) -> AbstractContextManager[object]:
-    tables, tracks = [options.output, options.population_peaks], list[FilePath]()
+    tables, tracks = [options.output, options.population_peaks, options.gene_table], list[FilePath]()
     if options.bedgraph:
         tracks += [track_path(options.bedgraph, name or None) for name in populations]
     if options.peaks and format_of(options.peaks) == "bed":
@@ -105,11 +107,21 @@ def _outputs(options: ScanOptions, populations: list[str]) -> AbstractContextMan
     return claim_outputs(tables, tracks=tracks, inputs=input_files(options))
 
 
+def _wants_peaks(options: ScanOptions) -> bool:
+    return bool(options.peaks or options.population_peaks or options.draw)
+
+
 def _peak_rule(options: ScanOptions) -> PeakRule | None:
-    rule = PeakRule(options.top, options.window, options.peak_maf, options.by_class, options.allow_excess_het)
-    if options.peaks or options.population_peaks or options.draw:
+    rule = PeakRule(
+        options.top, options.window, options.peak_maf, options.by_class, options.allow_excess_het, options.rank_by
+    )
+    if _wants_peaks(options):
         return rule
-    refuse(options, "top peak_maf by_class allow_excess_het genes", "no peaks are asked for. Give `peaks=FILE`.")
+    refuse(options, "top by_class", "no peaks are asked for. Give `peaks=FILE`.")
+    if options.gene_table:
+        return rule
+    unused = "no peaks and no genes are asked for. Give `peaks=FILE` or `gene_table=FILE`."
+    refuse(options, "peak_maf allow_excess_het rank_by genes", unused)
     return None
 
 
@@ -143,16 +155,37 @@ def _report_peaks(
         loci = name_genes(compare_populations(found, ranked(), populations, rule.gap), genes)
         write_table(loci, options.population_peaks, settings=settings)
     if options.draw:
-        drawn = ["CHROM", "POS", "ID", "LD-ABF", "MAF", "population", "excess_het"]
+        drawn = ["CHROM", "POS", "ID", rule.score, "MAF", "population", "excess_het"]
         table = pd.concat((table.filter(drawn) for table in scan.tables()), ignore_index=True)
-        table.attrs["settings"] = settings
+        table.attrs["settings"] = found.attrs["settings"] = settings
         options.draw(table, peaks=found, genes=genes)
     return notes
+
+
+def _report_genes(
+    scan: Scan, rule: PeakRule, genes: Genes, populations: list[str], path: FilePath, settings: Any
+) -> list[str]:
+    """Write the table by gene, with one population's candidates in memory at a time, and return notes on it."""
+
+    def candidates(name: str) -> pd.DataFrame:
+        parts = []
+        for _, table in scan.unranked():
+            rows = dict(rule.candidates(table)).get((name or None, CANDIDATES), np.empty(0, int))
+            parts.append(table.filter(["CHROM", *BEST]).take(rows))
+        return pd.concat(parts)
+
+    found = gene_table(map(candidates, populations), genes, rule.score)
+    write_table(found, path, settings=settings)
+    return (
+        []
+        if len(found)
+        else [f"no gene of {genes.source} holds a common variant with a neighbour: check its contig names"]
+    )
 
 # %% ../../nbs/src/workflows/chromosomes.ipynb #3648c0e6
 @takes(ScanOptions)
 def scan_chromosomes(options: ScanOptions) -> pd.DataFrame:
-    """Scan files of phased haplotypes of any size for balancing selection, as `colocnb ldabf` does.
+    """Scan genotype files of any size for balancing selection, as `colocnb ldabf` does.
 
     Regions, samples, populations and genes may be files, or a list of regions, a list of names, a mapping from sample
     to population and the result of `read_genes`. A run with an output that is cut short carries on when it is started
@@ -180,13 +213,15 @@ def scan_chromosomes(options: ScanOptions) -> pd.DataFrame:
     genes, settings = _genes(options, files), recorded("scan_chromosomes", options)
     wanted, hidden = _regions(options.regions if options.region is None else [options.region]), _regions(options.mask)
     people = {path: {name: at.tolist() for name, at in (groups or {}).items()} for path, groups in chosen.items()}
-    key = {"scan": (people, wanted, hidden, scoring, options.chunk_size)}
+    key = {"scan": (people, wanted, hidden, scoring, options.chunk_size, options.ploidy)}
     jobs, chunks = {}, {}
     for path, file in files.items():
         with naming(path):
             regions, mask = (None if found is None else Intervals(file.named(found)) for found in (wanted, hidden))
-            jobs[path] = Job(path, file.files[0], chosen[path], regions, mask, scoring)
-            chunks[path] = file.chunks(regions, jobs[path].reach, options.chunk_size)
+            lines, said = inbred_lines(file, chosen[path] or {"": np.arange(len(file.samples))}, options.ploidy)
+            on_samples += [f"{path}: {note}" for note in said]
+            jobs[path] = Job(path, file.files[0], chosen[path], regions, mask, scoring, lines)
+            chunks[path] = file.chunks(regions and regions.widened(SURVEYED), scoring.reach, options.chunk_size)
     sizes = [len(part) for part in chunks.values() if isinstance(part, Sized)]
 
     def tasks() -> Iterator[tuple[Job, Chunk]]:
@@ -194,22 +229,25 @@ def scan_chromosomes(options: ScanOptions) -> pd.DataFrame:
             with naming(path):
                 yield from ((job, chunk) for chunk in chunks[path])
 
-    def groups(table: pd.DataFrame) -> Groups:
-        return chain(peer_groups(table), rule.candidates(table) if rule else [])
-
     with outputs, finished_chunks(options.resume or options.output, files, key) as store:
         total = sum(sizes) if len(sizes) == len(files) else None
         with closing(runner.map(scan_chunk, tasks(), store=store, total=total)) as results:
-            scan = gather(jobs, results, store, groups)
+            scan = gather(jobs, results, store, rule)
         notes = [f"{path}: read as {file.format}, with {len(file.samples):,} samples" for path, file in files.items()]
         notes += on_samples + scan.notes
+        if scan.rule and not options.by_class:
+            why = "" if options.rank_by or scan.rule.score == "adjusted" else ", since the scan covers under a megabase"
+            notes.append(f"ranked by {scan.rule.score}{why}")
+        settings |= {"rank_by": scan.rule and scan.rule.score, "notes": list(map(as_called, notes))}
         if options.output:
             write_table(scan.tables(), options.output, settings=settings)
         if options.bedgraph:
             for name in populations:
                 write_bedgraph(scan.tables(), options.bedgraph, name or None, settings=settings)
-        if rule:
-            notes += _report_peaks(scan, rule, genes, populations, options, settings)
+        if scan.rule and _wants_peaks(options):
+            notes += _report_peaks(scan, scan.rule, genes, populations, options, settings)
+        if scan.rule and genes and options.gene_table:
+            notes += _report_genes(scan, scan.rule, genes, populations, options.gene_table, settings)
         table = pd.concat(scan.tables(), ignore_index=True) if options.keep_rows else next(scan.tables()).head(0)
         del scan  # which maps a file of the store, and Windows cannot remove a file that is mapped
     table.attrs = {"notes": notes, "settings": settings}

@@ -6,21 +6,33 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from itertools import accumulate, combinations, groupby, pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain, combinations, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..data.genotypes import Index, Intervals, Sites, SortCheck
+from ..data.genotypes import Index, Intervals, Mask, Sites, SortCheck
 from ..data.notes import naming
 from ..data.region import clean_chrom
 from ..io.genotypes import decode, ploidy_notes
-from ..io.haplotypes import Packer, check_phase, describe, nothing_usable
+from ..io.haplotypes import Packer, describe, nothing_usable, phase_notes
 from ..io.records import Chunk
-from ..ldabf.peaks import Group, Groups, Peers, peer_groups, percentiles
+from ..ldabf.background import SAMPLED, SURVEYED, Background, Survey, adjust, window_notes
+from colocnb.ldabf.peaks import (
+    CANDIDATES,
+    Group,
+    Groups,
+    PeakRule,
+    Peers,
+    first_and_last,
+    peer_groups,
+    percentiles,
+    score_for,
+)
 from ..ldabf.scan import Scoring, score_variants
 from .run import Store
 
@@ -38,56 +50,77 @@ class Job:
     regions: Intervals | None
     mask: Intervals | None
     scoring: Scoring
+    lines: dict[str, Mask]  # the samples of each population that count once, if it has any
 
-    @property
-    def reach(self) -> int:
-        """The greatest distance to a neighbour."""
-        return int(self.scoring.window // 2)
+
+def _packers(job: Job) -> tuple[Index | None, dict[str, Packer]]:
+    """Return the samples to decode, and a packer for each population among them."""
+    if job.groups is None:
+        return None, {"": Packer(slice(None), job.lines.get(""))}
+    places = dict(zip(job.groups, pairwise([0, *accumulate(map(len, job.groups.values()))]), strict=True))
+    packers = {name: Packer(slice(*place), job.lines.get(name)) for name, place in places.items()}
+    return np.concatenate(list(job.groups.values())), packers
+
+
+def _roles(job: Job, sites: Sites, owned: Mask) -> tuple[Mask, Mask, Mask]:
+    """Return the rows of a block to score, those that count towards the mutation rate, and all that are needed."""
+    if job.regions is None:
+        return owned, owned, np.ones(len(sites), bool)
+    surveyed = owned & job.regions.contain(sites, SURVEYED)
+    return owned & job.regions.contain(sites), surveyed, job.regions.contain(sites, max(SURVEYED, job.scoring.reach))
+
+
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    if len(tables) < 2:
+        return tables[0] if tables else pd.DataFrame()
+    joined = pd.concat(tables).sort_index(kind="stable")
+    # A duplication belongs to the site, though not every population has the people to show it.
+    return joined.assign(excess_het=joined.index.isin(joined.index[joined["excess_het"]]))
 
 
 def _score(job: Job, chunk: Chunk) -> pd.DataFrame:
-    samples, packers = None, {"": Packer(slice(None))}
-    if job.groups is not None:
-        samples, edges = np.concatenate(list(job.groups.values())), [0, *accumulate(map(len, job.groups.values()))]
-        packers = {name: Packer(slice(*ends)) for name, ends in zip(job.groups, pairwise(edges), strict=True)}
+    samples, packers = _packers(job)
     ends: dict[str, tuple[int, int]] = {}
-    parts, flags, masked = [], [], 0
+    parts, roles, masked = [], [], 0
     for block, owned in chunk:
         for contig, run in block.sites.contigs:
             if len(own := block.sites.pos[run][owned[run]]):
                 ends[contig] = ends.get(contig, [int(own[0])])[0], int(own[-1])
-        needed = np.ones(len(owned), bool)
-        if job.regions is not None:
-            owned, needed = owned & job.regions.contain(block.sites), job.regions.contain(block.sites, job.reach)
+        tested, surveyed, needed = _roles(job, block.sites, owned)
         if job.mask is not None:
             hidden = job.mask.contain(block.sites)
-            masked, needed = masked + int((hidden & owned).sum()), needed & ~hidden
+            masked, needed = masked + int((hidden & tested).sum()), needed & ~hidden
         if len(rows := np.flatnonzero(needed)):
             calls = decode(block, rows, samples, job.calls)
             for packer in packers.values():
                 packer.add(calls)
             parts.append(calls.sites)
-            flags.append(owned[rows])
-    tables, heterozygotes = [], Counter[str]()
+            roles.append([tested[rows], surveyed[rows]])
+    tables, surveys, phase = [], {}, Counter[str]()
     counts = {name: Counter({"read": masked} | ({} if job.mask is None else {"masked": masked})) for name in packers}
     if parts:
-        sites, tested = Sites.join(parts), np.concatenate(flags)
+        sites, (tested, surveyed) = Sites.join(parts), np.concatenate(roles, axis=1)
         for name, packer in packers.items():
             haplotypes, rows, found = packer.finish(sites, tested)
-            table = score_variants(haplotypes, tested[rows], job.scoring)
+            table, surveys[name] = score_variants(haplotypes, tested[rows], surveyed[rows], job.scoring, job.mask)
             table.index = pd.Index(rows[table.index])
             if name:
-                table.insert(len(table.columns) - 1, "population", name)
+                table.insert(list(table).index("excess_het"), "population", name)
             tables.append(table)
             counts[name].update(
                 haplotypes.counts | {"too rare": int(tested[rows].sum()) - len(table), "scored": len(table)}
             )
-            heterozygotes.update(found)
-    result = pd.concat(tables).sort_index(kind="stable") if len(tables) > 1 else tables[0] if tables else pd.DataFrame()
-    if len(tables) > 1:  # a duplication belongs to the site, though not every population has the people to show it
-        result["excess_het"] = result.index.isin(result.index[result["excess_het"]])
-    result.attrs = {"path": job.path, "counts": counts, "heterozygotes": heterozygotes, "ends": ends}
-    result.attrs["notes"] = [f"{job.path}: {note}" for note in ploidy_notes(job.calls, ends if parts else [])]
+            phase.update(found)
+    result = _joined(tables)
+    notes = [f"{job.path}: {note}" for note in ploidy_notes(job.calls, ends if parts else [])]
+    result.attrs = {
+        "path": job.path,
+        "counts": counts,
+        "phase": phase,
+        "ends": ends,
+        "surveys": surveys,
+        "notes": notes,
+    }
     return result
 
 
@@ -102,26 +135,45 @@ class Scan:
     """A finished scan, waiting on disk."""
 
     store: Store
-    files: list[str] | None  # each chunk's file, if there are several
-    peers: Peers
+    files: list[str]  # each chunk's file
+    several: bool  # whether several files were given
+    backgrounds: dict[str, Background]  # by population
+    rule: PeakRule | None  # with its score settled
     notes: list[str]
+    peers: Peers
+
+    def unranked(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        """Yield each part that has rows, after the name of its file."""
+        for path, table in zip(self.files, self.store, strict=True):
+            if len(table):
+                yield path, adjust(table, self.backgrounds, path)
 
     def tables(self) -> Iterator[pd.DataFrame]:
         """Yield the rows in parts: by file, then by position, then by population."""
-        for number, table in enumerate(self.store):
-            if len(table):
-                table.insert(len(table.columns) - 1, "percentile", percentiles(table, peer_groups(table), self.peers))
-                yield table if self.files is None else table.assign(file=self.files[number])
+        for path, table in self.unranked():
+            table.insert(list(table).index("excess_het"), "percentile", percentiles(table, self.peers))
+            if self.several:
+                table.insert(list(table).index("callable"), "file", path)
+            yield table
 
 
-def _sorted_scores(store: Store, groups: Callable[[pd.DataFrame], Groups], sizes: Counter[Group]) -> Peers:
-    with open(store.folder / "peers", "wb") as file:  # written out, so that a full disk is an error rather than a crash
+def _groups(table: pd.DataFrame, rule: PeakRule | None) -> Groups:
+    """Yield the rows of a table that are ranked together."""
+    return chain(peer_groups(table), rule.candidates(table) if rule else [])
+
+
+def _sorted_scores(scan: Scan, sizes: Counter[Group]) -> Peers:
+    if not sizes:
+        return {}
+    with open(scan.store.folder / "peers", "wb") as file:  # written out, so that a full disk is an error and no crash
         file.writelines(bytes(8 * min(2**20, sizes.total() - start)) for start in range(0, sizes.total(), 2**20))
-    scores = np.asarray(np.memmap(store.folder / "peers", np.float64))
+    scores = np.asarray(np.memmap(scan.store.folder / "peers", np.float64))
     peers = dict(zip(sizes, np.split(scores, list(accumulate(sizes.values()))[:-1]), strict=True))
-    for table in filter(len, store):
-        for group, rows in groups(table):
-            peers[group][sizes[group] - len(rows) : sizes[group]] = table["LD-ABF"].to_numpy()[rows]
+    tables = (table for _, table in scan.unranked()) if scan.rule else filter(len, scan.store)
+    for table in tables:
+        for group, rows in _groups(table, scan.rule):
+            column = scan.rule.score if scan.rule and group[1] == CANDIDATES else "LD-ABF"
+            peers[group][sizes[group] - len(rows) : sizes[group]] = table[column].to_numpy()[rows]
             sizes[group] -= len(rows)
     for group_scores in peers.values():
         group_scores.sort()
@@ -131,14 +183,7 @@ def _sorted_scores(store: Store, groups: Callable[[pd.DataFrame], Groups], sizes
 Spans = dict[str, dict[str, tuple[int, int]]]  # for each contig and file, the first and last position
 
 
-def _notes(counts: Mapping[str, Counter[str]], calls: Counter[str], spans: Spans, reach: int) -> Iterator[str]:
-    for name, found in counts.items():
-        fates = dict(sorted(found.items(), key=lambda fate: (fate[0] == "scored", -fate[1], fate[0])))
-        yield (f"{name!r}: " if name else "") + describe(fates)
-    if any("masked" in found and not found["masked"] for found in counts.values()):
-        yield "the mask covers no variant: check its contig names and its genome build"
-    if calls["unphased"]:
-        yield f"{calls['unphased']:,} of {calls.total():,} heterozygous calls are unphased, and count as missing"
+def _meetings(spans: Spans, reach: int) -> Iterator[str]:
     for contig, files in spans.items():
         for (one, (first1, last1)), (other, (first2, last2)) in combinations(files.items(), 2):
             if max(first1, first2) - min(last1, last2) <= reach:
@@ -148,45 +193,76 @@ def _notes(counts: Mapping[str, Counter[str]], calls: Counter[str], spans: Spans
                 )
 
 
+class _Totals:
+    """What the chunks so far have counted."""
+
+    def __init__(self, rule: PeakRule | None) -> None:
+        self.rule, self.sizes = rule, Counter[Group]()
+        self.counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self.backgrounds: dict[str, Background] = defaultdict(Background)
+        self.phase, self.rows = Counter[str](), Counter[str]()
+        self.on_files: dict[str, None] = {}  # notes, each once
+        self.spans: Spans = defaultdict(dict)
+        self.first_rows: list[pd.DataFrame] = []
+        self.ends: list[pd.DataFrame] = []
+
+    def add(self, job: Job, table: pd.DataFrame, report: Mapping[Any, Any]) -> None:
+        self.on_files |= dict.fromkeys(report["notes"])
+        self.phase.update(report["phase"])
+        for name, found in report["counts"].items():
+            self.counts[name].update(found)
+        for name, found in report["surveys"].items():
+            self.backgrounds[name].add(Survey(*found), job.mask, job.path)
+        for contig, (first, last) in report["ends"].items():
+            span = self.spans[clean_chrom(contig)]
+            span[job.path] = span.get(job.path, [first])[0], last
+        if len(table):
+            if self.rows["all"] < SAMPLED:
+                self.first_rows.append(table)
+            if self.rule:
+                self.ends.append(first_and_last(table))
+            self.sizes.update({group: len(rows) for group, rows in _groups(table, self.rule)})
+            empty, flagged = int((table["densityInWin"] == 0).sum()), int(table["excess_het"].sum())
+            self.rows.update(all=len(table), empty=empty, flagged=flagged)
+
+    def notes(self, scoring: Scoring) -> Iterator[str]:
+        yield from self.on_files
+        for name, found in self.counts.items():
+            fates = dict(sorted(found.items(), key=lambda fate: (fate[0] == "scored", -fate[1], fate[0])))
+            yield (f"{name!r}: " if name else "") + describe(fates)
+        if any("masked" in found and not found["masked"] for found in self.counts.values()):
+            yield "the mask covers no variant: check its contig names and its genome build"
+        yield from map(str, phase_notes(self.phase))
+        first_rows = pd.concat(self.first_rows, ignore_index=True)
+        yield from window_notes(first_rows, self.rows["empty"], self.rows["all"], scoring.window)
+        yield from _meetings(self.spans, scoring.window // 2)
+        if flagged := self.rows["flagged"]:
+            excess = "a gross excess of heterozygotes, as in a duplication"
+            yield f"{flagged:,} rows are at sites with {excess}: see excess_het"
+
+
 def gather(
     jobs: Mapping[str, Job],  # by path
     results: Iterable[pd.DataFrame],  # of `scan_chunk`, in order
     store: Store,  # where they are saved
-    groups: Callable[[pd.DataFrame], Groups],  # the rows of a table that are ranked together
+    rule: PeakRule | None,  # if peaks are wanted
 ) -> Scan:
     """Add up the chunks' counts, make the checks that need a whole file, and sort each group's scores."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    spans: Spans = defaultdict(dict)
-    calls, sizes, files, flagged = Counter[str](), Counter[Group](), [], 0
-    notes: list[str] = []
-    for path, tables in groupby(results, lambda table: str(table.attrs["path"])):
-        heterozygotes, order = Counter[str](), SortCheck()
-        for table in tables:
-            report, table.attrs = table.attrs, {}
-            files.append(path)
-            notes += [note for note in report["notes"] if note not in notes]
-            for name, found in report["counts"].items():
-                counts[name].update(found)
-            heterozygotes.update(report["heterozygotes"])
-            with naming(path):
-                check_phase(heterozygotes, finished=False)
-                for contig, (first, last) in report["ends"].items():
-                    order.visit(contig, first)
-                    order.visit(contig, last)
-                    span = spans[clean_chrom(contig)]
-                    span[path] = span.get(path, [first])[0], last
-            if len(table):
-                sizes.update({group: len(rows) for group, rows in groups(table)})
-                flagged += int(table["excess_het"].sum())
+    totals, files = _Totals(rule), []
+    orders: dict[str, SortCheck] = defaultdict(SortCheck)
+    for table in results:
+        report, table.attrs = table.attrs, {}
+        files.append(path := report["path"])
         with naming(path):
-            check_phase(heterozygotes)
-        calls.update(heterozygotes)
-    if not sizes:
+            for contig, (first, last) in report["ends"].items():
+                orders[path].visit(contig, first)
+                orders[path].visit(contig, last)
+        totals.add(jobs[path], table, report)
+    if not totals.rows:
         with naming(", ".join(jobs)):
-            raise nothing_usable(next(iter(counts.values()), {}))
-    notes += _notes(counts, calls, spans, next(iter(jobs.values())).reach)
-    if flagged:
-        notes.append(
-            f"{flagged:,} rows are at sites with a gross excess of heterozygotes, as in a duplication: see excess_het"
-        )
-    return Scan(store, files if len(jobs) > 1 else None, _sorted_scores(store, groups, sizes), notes)
+            raise nothing_usable(next(iter(totals.counts.values()), {}))
+    for background in totals.backgrounds.values():
+        background.finish()
+    rule = rule and rule.with_default(score_for(totals.ends))
+    scan = Scan(store, files, len(jobs) > 1, totals.backgrounds, rule, list(totals.notes(jobs[path].scoring)), {})
+    return replace(scan, peers=_sorted_scores(scan, totals.sizes))
