@@ -32,6 +32,7 @@ website:
           - guides/commands.ipynb
           - book/appendix/01_notation.ipynb
           - guides/coming_from.ipynb
+          - book/appendix/04_computing.ipynb
           - book/appendix/02_errata.ipynb
           - book/appendix/03_bibliography.ipynb
       - section: Evidence

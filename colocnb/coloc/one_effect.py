@@ -42,9 +42,9 @@ def single_effect(
     shrink = np.broadcast_to(prior_variance / (prior_variance + noise), z.shape)
     return Effect(prior_variance, log_bf, log_evidence, alpha, shrink * z, shrink * noise)
 
-# %% ../../nbs/book/coloc/13_single_effect.ipynb #c01764db
+# %% ../../nbs/book/coloc/13_single_effect.ipynb #384b6ca4
 def variance_gap(variances: Floats, z: Floats, log_prior: Floats, noise: Floats | float) -> Floats:
-    """Return equation (9) at each of several prior variances."""
+    """Return equation (6) at each of several prior variances."""
     column = variances[:, None]
     weights = shares(log_prior + log_abf(z, np.sqrt(noise), np.sqrt(column))) / (noise + column) ** 2
     return np.asarray(weights @ (z**2 - noise) / weights.sum(axis=1) - variances)

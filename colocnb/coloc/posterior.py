@@ -25,19 +25,19 @@ def shares(logs: Floats) -> Floats:
     scaled = np.exp(logs - logs.max(axis=-1, keepdims=True))
     return np.asarray(scaled / scaled.sum(axis=-1, keepdims=True))
 
-# %% ../../nbs/book/coloc/06_posterior.ipynb #4dbdff5b
+# %% ../../nbs/book/coloc/06_posterior.ipynb #b42abfc7
 def log_sums(log_bf1: Floats, log_bf2: Floats) -> Floats:
-    """Return the logs of A, B, AB - C and C, from two traits' log Bayes factors at the same variants."""
+    """Return the logs of A1, A2, A1 A2 - C and C, from two traits' log Bayes factors at the same variants."""
     best = log_bf2.argmax()
     others = log_bf2.copy()
     others[best] = -np.inf
     log_others = log_sum(others)
-    log_b = np.logaddexp(log_others, log_bf2[best])
-    log_rest = log_b + np.log1p(-np.exp(others - log_b))  # B without each variant in turn
+    log_a2 = np.logaddexp(log_others, log_bf2[best])
+    log_rest = log_a2 + np.log1p(-np.exp(others - log_a2))  # A2 without each variant in turn
     log_rest[best] = log_others
-    return np.array([log_sum(log_bf1), log_b, log_sum(log_bf1 + log_rest), log_sum(log_bf1 + log_bf2)])
+    return np.array([log_sum(log_bf1), log_a2, log_sum(log_bf1 + log_rest), log_sum(log_bf1 + log_bf2)])
 
-
+# %% ../../nbs/book/coloc/06_posterior.ipynb #2200ba5c
 def posterior(sums: Floats, priors: Priors) -> Floats:
     """Return the probabilities of H0 to H4, from the four `log_sums` along the last axis."""
     log_h0 = np.zeros((*sums.shape[:-1], 1))

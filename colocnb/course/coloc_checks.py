@@ -19,7 +19,7 @@ from .marking import Choice, Exercise
 __all__ = ['REGRESSION', 'INTEGRAL', 'BAYES_FACTOR', 'CONFIGURATIONS', 'POSTERIOR', 'EXERCISES', 'log_density_ratio',
            'posterior_grid']
 
-# %% ../../nbs/src/course/coloc_checks.ipynb #92eaf953
+# %% ../../nbs/src/course/coloc_checks.ipynb #8f062a39
 def _sd(frequency: float) -> Any:
     return np.sqrt(2 * frequency * (1 - frequency))
 
@@ -80,7 +80,7 @@ REGRESSION: list[Exercise | Choice] = [
         oracle=_copies,
         mistakes={
             "The effect allele comes first in each row.": lambda *groups: _copies(*groups)[[1, 0, 3, 2]],
-            "a and b are both about cases.": lambda *groups: _copies(*groups)[[0, 2, 1, 3]],
+            "The first two counts are both of cases.": lambda *groups: _copies(*groups)[[0, 2, 1, 3]],
             "A homozygote has two copies of its allele.": lambda *groups: [
                 people[1] + people[k] for people in groups for k in (2, 0)
             ],
@@ -302,7 +302,7 @@ CONFIGURATIONS: list[Exercise | Choice] = [
     ),
 ]
 
-# %% ../../nbs/src/course/coloc_checks.ipynb #1cc63adc
+# %% ../../nbs/src/course/coloc_checks.ipynb #f2f40ef0
 def posterior_grid(bf1: Any, bf2: Any, p1: float, p2: float, p12: float) -> Any:
     """Return the posterior of every configuration, with trait 1 down the rows."""
     odds = np.outer([1, *[p1] * len(bf1)], [1, *[p2] * len(bf2)])
@@ -344,7 +344,7 @@ POSTERIOR: list[Exercise | Choice] = [
             "H3 and H4 do not have the same number of configurations.": lambda k, p1, p2, p12: p12 / (p12 + p1 * p2),
         },
         hints=[
-            "Call the common Bayes factors x and y, and write out A, B and C.",
+            "Call the common Bayes factors x and y, and write out A1, A2 and C.",
             "Only H3 and H4 contain the product xy.",
         ],
     ),

@@ -18,15 +18,17 @@ __all__ = ['all_exercises', 'find_exercise', 'check', 'hint', 'CheckFailed']
 # %% ../../nbs/src/course/exercises.ipynb #1a454267
 _all_ = ["CheckFailed"]
 
-# %% ../../nbs/src/course/exercises.ipynb #f8be974c
+# %% ../../nbs/src/course/exercises.ipynb #54d8a6c0
 def all_exercises() -> list[Exercise | Choice]:
     """Return every exercise of the course."""
     from colocnb.course import (
         case_study_checks,
         coloc_checks,
+        gwas_checks,
         joint_checks,
         lab_checks,
         ldabf_checks,
+        matrix_checks,
         opening_checks,
         signal_checks,
         susie_checks,
@@ -36,7 +38,9 @@ def all_exercises() -> list[Exercise | Choice]:
     return [
         *opening_checks.EXERCISES,
         *coloc_checks.EXERCISES,
+        *gwas_checks.EXERCISES,
         *verdict_checks.EXERCISES,
+        *matrix_checks.EXERCISES,
         *susie_checks.EXERCISES,
         *signal_checks.EXERCISES,
         *joint_checks.EXERCISES,

@@ -16,7 +16,7 @@ from .lessons import APPENDICES, PARTS, Lesson, lessons, notebook_folder
 # %% auto #0
 __all__ = ['CONTENTS', 'SYLLABUS', 'NBGRADER_CONFIG', 'Handout', 'write_course']
 
-# %% ../../nbs/src/course/handout.ipynb #ad323e90
+# %% ../../nbs/src/course/handout.ipynb #c138089b
 CONTENTS = """# Colocalization and LD-ABF: the course
 
 Read the lessons in order, running each cell. The exercises are at the end: replace `raise NotImplementedError()` with
@@ -131,10 +131,12 @@ def _assignments() -> dict[str, str]:
 
 def _as_markdown(notebook: str) -> str:
     """Return a notebook's prose, code and printed output."""
+    from colocnb.course.notebooks import DIRECTIVE
+
     parts = []
     for cell in json.loads(notebook)["cells"]:
-        source = "".join(cell["source"])
-        parts.append(f"```python\n{source}\n```" if cell["cell_type"] == "code" else source)
+        if source := DIRECTIVE.sub("", "".join(cell["source"])):
+            parts.append(f"```python\n{source}\n```" if cell["cell_type"] == "code" else source)
         for output in cell.get("outputs", []):
             parts.append(f"```text\n{''.join(output.get('text') or output['data']['text/plain']).rstrip()}\n```")
     return "\n\n".join(parts)

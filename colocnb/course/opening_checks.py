@@ -12,7 +12,7 @@ import numpy as np
 
 from .marking import Choice, Exercise
 
-# %% ../../nbs/src/course/opening_checks.ipynb #7b2b5ed7
+# %% ../../nbs/src/course/opening_checks.ipynb #209e28f5
 def _after_many_generations(s: float, t: float) -> float:
     frequency = 0.5
     for _ in range(5000):
@@ -115,9 +115,9 @@ EXERCISES: list[Exercise | Choice] = [
         right="c",
         wrong={
             "a": "A variant in LD with two different causal variants is associated with both traits.",
-            "b": "A shared variant may reach the two traits by separate routes.",
+            "b": "A shared variant may reach the two traits by separate routes, or the disease may come first.",
             "d": "A p-value is a probability of data, not of an explanation. Most of a peak is not causal.",
         },
-        hints=["Go through the table of three reasons.", "Which of the methods looks at the whole genome?"],
+        hints=["Go through the table of four reasons.", "Which of the methods looks at the whole genome?"],
     ),
 ]

@@ -72,7 +72,7 @@ _LOGS = np.array([[3.0, 2, 1, np.nan], [1, np.nan, 2, 2.5]])
 _PARTNERS = np.array([[np.nan, 0, 1, 4], [1, 1, np.nan, np.nan], [0, np.nan, 0, 0]])
 _H4 = np.array([0.99, 0.9, 0.8, 0.6, 0.1])
 
-# %% ../../nbs/src/course/susie_checks.ipynb #4bc84984
+# %% ../../nbs/src/course/susie_checks.ipynb #c689c6ac
 EXERCISES: list[Exercise | Choice] = [
     Exercise(
         "reweighted_h4",
@@ -232,6 +232,6 @@ EXERCISES: list[Exercise | Choice] = [
             "The priors have gone missing.": lambda a, b, p1, p2, p12: a @ b,
             "H3 leaves out the diagonal.": lambda a, b, p1, p2, p12: p12 * (a @ b) / (p12 * (a @ b) + p1 * p2),
         },
-        hints=["Divide the weights of H3 and H4 by AB.", "Write C / AB in terms of the two alphas."],
+        hints=["Divide the weights of H3 and H4 by A1 A2.", "Write C / (A1 A2) in terms of the two alphas."],
     ),
 ]
