@@ -118,7 +118,7 @@ def test_single_samples_are_taken_for_haploid_only_over_many_megabases(tmp_path,
 
 @given(st.integers(0, 60), st.floats(0.01, 30))
 def test_the_bayes_factor_of_age_is_a_ratio_of_negative_binomials(count, usual):
-    old, ordinary = (nbinom.logpmf(count, 4, 4 / (4 + age * usual)) for age in (10, 1))
+    old, ordinary = (nbinom.logpmf(count, 4, 4 / (4 + age * usual)) for age in (5, 1))
     assert log_bf_of_age(count, usual) == pytest.approx(old - ordinary, abs=1e-9)
 
 
@@ -148,7 +148,7 @@ def test_the_new_columns_equal_a_count_base_by_base(seed, window):
     tiles, back = np.unique((positions - 1) // 5000, return_inverse=True)
     rare, bases = np.bincount(back, scan.MAF <= 0.1), readable[1:].reshape(-1, 5000).sum(axis=1)[tiles]
     near = abs(tiles[back, None] - tiles) <= 10
-    rate = (near @ rare + 10) / (near @ bases * rare.sum() / bases.sum() + 10)
+    rate = (near @ rare + 20) / (near @ bases * rare.sum() / bases.sum() + 20)
     assert np.allclose(scan.rate, rate)
 
     distance = abs(positions[:, None] - positions)

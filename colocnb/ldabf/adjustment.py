@@ -22,21 +22,21 @@ def weight(distance: float, window: float) -> float:
     """Return the weight of a neighbour in equation (1)."""
     return exp(-2 * distance / window)
 
-# %% ../../nbs/book/ldabf/06_adjusted.ipynb #4cde0905
+# %% ../../nbs/book/ldabf/06_adjusted.ipynb #c1492faf
 RARE, FLANK = 0.1, 50_000  # the variants that measure the rate: their highest frequency, and their greatest distance
 
 
 def local_rate(count: ArrayLike, expected: ArrayLike) -> NDArray[Any]:
     """Return equation (2)."""
-    return np.asarray(np.add(count, 10) / np.add(expected, 10))
+    return np.asarray(np.add(count, 20) / np.add(expected, 20))
 
 # %% ../../nbs/book/ldabf/06_adjusted.ipynb #9f14aeb2
 def weight_out_to(distance: ArrayLike, window: float) -> NDArray[Any]:
     """Return equation (3), with a minus sign to the left of the test variant."""
     return np.asarray(np.sign(distance) * window / 2 * (1 - np.exp(-2 * np.abs(distance) / window)))
 
-# %% ../../nbs/book/ldabf/06_adjusted.ipynb #a76e388c
-def log_bf_of_age(observed: ArrayLike, usual: ArrayLike, shape: float = 4, age: float = 10) -> NDArray[Any]:
+# %% ../../nbs/book/ldabf/06_adjusted.ipynb #79fdce33
+def log_bf_of_age(observed: ArrayLike, usual: ArrayLike, shape: float = 4, age: float = 5) -> NDArray[Any]:
     """Return equation (7), from Y, M, k and tau."""
     per_companion = np.log(np.add(usual, shape) / np.add(usual, shape / age))
     return np.asarray(np.add(observed, shape) * per_companion - shape * np.log(age))
