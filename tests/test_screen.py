@@ -38,7 +38,7 @@ GENES = pd.concat(
 
 @pytest.fixture
 def files(tmp_path, monkeypatch):
-    monkeypatch.setattr(text.blocks, "__defaults__", (20_000,))  # so that a gene spans several blocks
+    monkeypatch.setattr(text.blocks, "__defaults__", (20_000, None))  # so that a gene spans several blocks
 
     def save(first=GWAS, second=GENES):
         for name, table in (("gwas.tsv", first), ("qtl.tsv.gz", second)):

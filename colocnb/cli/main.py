@@ -49,6 +49,18 @@ def _colocnb(
     """Colocalization of two traits, and scans for balancing selection, by Bayes factors."""
 
 
+_LESS_MEMORY = (
+    "Allow the job more (see ulimit -v), or give a narrower --region, fewer people with --samples or, "
+    "in a screen or scan, fewer --workers."
+)
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """Tell a lack of room for an array, for a thread's stack or for a library."""
+    causes = f"{error} {error.__cause__} {error.__context__}"
+    return isinstance(error, MemoryError) or "start new thread" in causes or "failed to map segment" in causes
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit."""
     if arguments is None:  # the process is ours, and importing pandas makes many objects but no garbage
@@ -57,8 +69,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     caller = IN_SHELL.set(True)
     try:
         app(arguments, prog_name="colocnb")
-    except (InputError, OSError) as error:
-        print(as_called(f"colocnb: {error}"), file=sys.stderr)
+    except (InputError, OSError, MemoryError, RuntimeError) as error:
+        if _is_out_of_memory(error):
+            print(f"colocnb: out of memory ({str(error) or 'none is left'}). {_LESS_MEMORY}", file=sys.stderr)
+        elif isinstance(error, RuntimeError):
+            raise
+        else:
+            print(as_called(f"colocnb: {error}"), file=sys.stderr)
         sys.exit(2)
     finally:
         IN_SHELL.reset(caller)

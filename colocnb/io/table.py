@@ -49,8 +49,12 @@ class Table:
                 raise InputError("the Parquet file is truncated or damaged. Download or write it again.") from None
             self.headers = tuple(self.parquet.schema_arrow.names)
             return
-        named = {plain(header) for header in chosen}
-        self.dialect, rest = find_header(blocks(path), lambda name: is_known(name) or plain(name) in named)
+        named = {plain(header) for header in chosen if header}
+
+        def known(name: str) -> bool:
+            return is_known(name) or plain(name) in named
+
+        self.dialect, rest = find_header(blocks(path, known=known), known)
         self._start = next(rest)
         self._blocks = chain([self._start], rest)
         self.vcf = gwas_vcf.is_vcf(self.dialect)

@@ -8,12 +8,12 @@ from __future__ import annotations
 import csv
 import os
 import re
+import shlex
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +23,7 @@ from isal.igzip_lib import IsalError
 from xopen import xopen
 
 from ..data.notes import InputError, naming
+from .workbook import sheet_text
 
 # %% auto #0
 __all__ = ['BLOCK', 'SEPARATORS', 'require_whole', 'blocks', 'split_line', 'read_cells', 'Dialect', 'find_header', 'read_block']
@@ -43,32 +44,42 @@ def require_whole(path: str | os.PathLike[str]) -> None:
                 raise InputError(f"the file is truncated: its closing bgzip block is missing. {_AGAIN}")
 
 
-def _sheet(path: str | os.PathLike[str]) -> bytes:
-    """Return the one sheet of a workbook as a text table."""
-    import pandas as pd
-
-    try:
-        sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
-    except (ValueError, KeyError, SyntaxError, BadZipFile):
-        raise InputError(f"the workbook is truncated or damaged. {_AGAIN}") from None
-    if len(filled := [name for name, sheet in sheets.items() if sheet.size]) > 1:
+def _refuse_other_formats(start: bytes, path: str | os.PathLike[str]) -> None:
+    """Name a format that we do not read, going by its first bytes, with the command that converts it."""
+    name, stem = (shlex.quote(str(file)) for file in (path, os.path.splitext(path)[0]))
+    if start[16:20] == b"bgen" or (start[16:20] == bytes(4) and Path(path).suffix == ".bgen"):
+        command = f"plink2 --bgen {name} ref-first --sample {stem}.sample --export vcf bgz vcf-dosage=DS --out {stem}"
+        raise InputError(f"this is BGEN. Make a VCF of it: {command} (ref-last if its second allele is REF).")
+    if start.startswith(b"bcor") and b"\0" in start:
         raise InputError(
-            f"it has several sheets ({', '.join(filled)}). Save the one that you want as a file of its own."
+            "this is LDstore's .bcor. Make a text matrix of it: ldstore --in-files MASTER --bcor-to-text. "
+            "Its variants are those of the .z file."
         )
-    return sheets[filled[0]].to_csv(sep="\t", header=False, index=False).encode() if filled else b""
+    if start.startswith(b"\x89KAS"):
+        command = f"tskit vcf --allow-position-zero {name} > {stem}.vcf"
+        raise InputError(f"this is a tree sequence. Make a VCF of it: {command}")
+    if start.startswith((b"X\n\0\0", b"RDX2\n", b"RDX3\n")):
+        raise InputError("this is R's own format. Load it in R, and save the table or matrix with write.csv.")
 
 
-def blocks(path: str | os.PathLike[str], size: int = BLOCK) -> Iterator[bytes]:
+def blocks(
+    path: str | os.PathLike[str],
+    size: int = BLOCK,
+    known: Callable[[str], bool] | None = None,  # tells the headers by which to find a workbook's sheet
+) -> Iterator[bytes]:
     """Yield a file's text, decompressed, in blocks that end at the end of a line. `-` is standard input."""
     try:
         if Path(path).suffix.lower() == ".xlsx":
-            yield _sheet(path)
+            yield sheet_text(path, known)
             return
         require_whole(path)
         with xopen(os.fspath(path), "rb", threads=0) as file:
             buffer = np.empty(size, np.uint8).data  # reused, since fresh memory costs as much as decompressing into it
-            while count := file.readinto(buffer):  # type: ignore[attr-defined]
+            count = file.readinto(buffer)  # type: ignore[attr-defined]
+            _refuse_other_formats(bytes(buffer[: min(count, 64)]), path)
+            while count:
                 yield b"".join((buffer[:count], file.readline()))
+                count = file.readinto(buffer)  # type: ignore[attr-defined]
     except (EOFError, zlib.error, IsalError) as error:  # type: ignore[misc]
         raise InputError(f"the file is truncated or damaged ({error}). {_AGAIN}") from None
     except OSError as error:
