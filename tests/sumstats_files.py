@@ -1,5 +1,8 @@
 """A simulated study as each program would write it."""
 
+import ast
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -24,7 +27,16 @@ HEADERS = {
     "Million Veteran Program": "SNP_ID=rsid chrom pos ref alt ea=a1 af=f1 num_samples=n beta=beta1 sebeta=se pval=p",
     "FinnGen": "#chrom=chrom pos ref alt rsids=rsid nearest_genes=gene pval=p mlogp=lp beta sebeta=se af_alt=f",
     "FinnGen, disease": "#chrom=chrom pos ref alt rsids=rsid pval=p beta sebeta=se af_alt=f af_alt_cases=f",
-    "GTEx or tensorQTL": "gene_id=gene variant_id=name ma_count=mac maf=f1 pval_nominal=p slope=beta slope_se=se",
+    "GTEx or tensorQTL": "gene_id=gene variant_id=gtex ma_count=mac maf=f1 pval_nominal=p slope=beta slope_se=se",
+    "tensorQTL, interaction": "phenotype_id=gene variant_id=gtex af=f ma_count=mac pval_g=info b_g=info b_g_se=f1 "
+    "pval_i=f b_i=f1 b_i_se=info pval_gi=p b_gi=beta b_gi_se=se",
+    "QTLtools": "phe_id=gene phe_chr=chrom phe_from=n var_id=rsid var_chr=chrom var_from=pos var_to=pos nom_pval=p "
+    "r_squared=info slope=beta slope_se=se best_hit=zero",
+    "RVTESTS or RAREMETAL": "CHROM=chrom POS=pos REF=ref ALT=alt N_INFORMATIVE=n AF=f HWE_PVALUE=info U_STAT=score "
+    "SQRT_V_STAT=inverse ALT_EFFSIZE=beta PVALUE=p",
+    "FinnGen or COVID-19 HGI meta-analysis": "#CHR=chrom POS=pos REF=ref ALT=alt fg_beta=info fg_sebeta=f1 fg_pval=f "
+    "fg_af_alt=f all_meta_N=zero all_inv_var_meta_beta=beta all_inv_var_meta_sebeta=se all_inv_var_meta_p=p "
+    "all_inv_var_het_p=info leave_fg_inv_var_meta_beta=info leave_fg_inv_var_meta_p=f rsid",
     "tensorQTL, renamed": "chrom pos molecular_trait_id=gene variant_id=name af=f pvalue=p bhat=beta sebhat=se n",
     "PLINK 2, linear": f"{_PLINK2} A1_FREQ=f1 TEST=add OBS_CT=n BETA=beta1 SE=se T_STAT=z1 P=p",
     "PLINK 2, logistic": f"{_PLINK2} TEST=add OBS_CT=n OR=odds1 LOG(OR)_SE=se Z_STAT=z1 P=p",
@@ -63,7 +75,7 @@ HEADERS = {
     "MungeSumstats or the like": "SNP=rsid CHR=chrom BP=pos A1=ref A2=alt INFO=info OR=odds SE=se P=p NGT=zero",
     "other table": "CHR=chrom POS=pos ID=rsid REF=ref ALT=alt A1=a1 N=n BETA=beta1 SE=se P=p",
 }
-WITHOUT_DIRECTION = {"PLINK 1.9, qassoc", "MungeSumstats or the like"}
+WITHOUT_DIRECTION = {"PLINK 1.9, qassoc", "QTLtools", "MungeSumstats or the like"}
 BINARY = {name for name in HEADERS if any(word in name for word in ("disease", "logistic", "case", "binary", "PGC"))}
 BINARY |= {"REGENIE --htp", "fastGWA, GLMM", "MungeSumstats or the like"}
 
@@ -75,6 +87,7 @@ def quantities(table, binary=False):
     ref, alt, turn, place = t.other_allele, t.effect_allele, np.where(minor, 1, -1), "1:" + t.pos.astype(str)
     f1 = np.minimum(t.eaf, 1 - t.eaf)
     names = {"rsid": t.id, "name": place + ":" + ref + ":" + alt, "backwards": place + ":" + alt + ":" + ref}
+    names["gtex"] = "chr" + names["name"].str.replace(":", "_") + "_b38"
     alleles = {"ref": ref, "alt": alt, "a1": alt.where(minor, ref), "a2": ref.where(minor, alt)}
     effects = {"beta": beta, "beta1": turn * beta, "z": beta / se, "z1": turn * beta / se, "score": beta / se**2}
     ratios = {"odds": beta, "odds1": turn * beta, "lower": beta - 1.959964 * se, "upper": beta + 1.959964 * se}
@@ -82,7 +95,7 @@ def quantities(table, binary=False):
     same = {"gene": "ENSG01", "add": "ADD", "firth": "ADD-WGR-FIRTH", "true": "true", "false": "false", "zero": 0}
     return pd.DataFrame(
         {"chrom": t.chrom, "pos": t.pos, "se": se, "p": t.p, "lp": -np.log10(t.p), "f": t.eaf, "f1": f1}
-        | {"info": 0.5 + t.eaf / 2}
+        | {"info": 0.5 + t.eaf / 2, "inverse": 1 / se}
         | {name: np.exp(values) for name, values in ratios.items()}
         | {name: values.round().astype(int) for name, values in counts.items()}
         | names
@@ -100,6 +113,11 @@ def layout(name):
 def as_written(values, columns):
     """Return the table that has these quantities under these headers."""
     return pd.DataFrame({header: values[quantity] for header, quantity in columns.items()})
+
+
+def remedies(message):
+    """Return each `columns=` that a message names, as a dict."""
+    return [ast.literal_eval(found) for found in re.findall(r"`columns\d?=(\{.*?\})`", str(message))]
 
 
 def write(table, name, path):

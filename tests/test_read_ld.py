@@ -120,7 +120,7 @@ def test_monomorphic_rows_of_a_matrix_are_dropped(tmp_path, dead, diagonal, miss
         (FRAME[:-1].to_csv(), "24 rows"),
         (FRAME.to_csv()[:-100], "row 25 .* truncated"),
         ("1\n0.5 1\n0.2 -0.1 1\n0.1 0.3\n", "square|values"),
-        ("CHR_A BP_A SNP_A CHR_B BP_B SNP_B R\n1 1 a 1 2 b 0.5\n", "list of pairs"),
+        ("CHR_A BP_A SNP_A CHR_B BP_B SNP_B R\n1 1 a 1 2 b 0.5\n1 2 b 1 3 c 0.1\n", "lacks 1 of the pairs"),
         ("1 0.5\n0.5 x\n", "'x'"),
         ("", "neither"),
         ("0 " * 30_001, "30,000"),

@@ -11,6 +11,7 @@ from decimal import Decimal
 import numpy as np
 
 from .formats import use
+from .layout import Layout
 from .notes import InputError, Note, naming
 from .rows import CONFLICTING
 from .statistics import is_floor
@@ -40,9 +41,16 @@ def require_one_locus(rows: Variants, remedy: str = 'Choose one with `region="CH
 _Z = np.linspace(0.5, 6, 56)
 _MINUS_LOG_P = np.array([-math.log(math.erfc(z / math.sqrt(2))) for z in _Z])  # enough to compare, without scipy
 
-_VARIANCE = f"the standard error column holds variances. Take their square roots, or use {use('varbeta')}."
-_NOT_VARIANCE = f"the variance column holds standard errors. Square them, or use {use('se')}."
-_ODDS_RATIOS = f"the beta column holds odds ratios, not their logs. Take logs, or use {use('odds_ratio')}."
+
+def _mistake(name: str, layout: Layout) -> str:
+    """Describe a mistake, with the option that mends it."""
+    return {
+        "variance": f"the standard error column holds variances. Say so with {layout.option('varbeta', 'se')}.",
+        "no variance": f"the variance column holds standard errors. Say so with {layout.option('se', 'varbeta')}.",
+        "odds": f"the beta column holds odds ratios. Say so with {layout.option('odds_ratio', 'beta')}.",
+        "no odds": f"the odds ratio column holds plain effects. Say so with {layout.option('beta', 'odds_ratio')}.",
+        "swapped": f"the effect and standard error columns are swapped. Say so with {layout.swap}.",
+    }[name]
 
 
 def _disagreeing(z: Floats, reference: Floats) -> float:
@@ -50,17 +58,18 @@ def _disagreeing(z: Floats, reference: Floats) -> float:
     return 1 - np.count_nonzero((ratio > 1 / 1.5) & (ratio < 1.5)) / len(ratio)
 
 
-def _against_reference(beta: Floats, se: Floats, reference: Floats, name: str) -> list[Note]:
+def _against_reference(beta: Floats, se: Floats, reference: Floats, name: str, layout: Layout) -> list[Note]:
     if (share := _disagreeing(beta / se, reference)) > 0.5:
         mistakes = {
-            _VARIANCE: beta / np.sqrt(se),
-            _NOT_VARIANCE: beta / se**2,
-            _ODDS_RATIOS: np.log(beta) / se,
-            f"the effects were logged twice, or are not odds ratios. Use {use('beta')}.": np.exp(beta) / se,
-            "the effect and standard error columns are swapped.": se / beta,
+            "variance": beta / np.sqrt(se),
+            "no variance": beta / se**2,
+            "odds": np.log(beta) / se,
+            "no odds": np.exp(beta) / se,
+            "swapped": se / beta,
         }
-        cause = next((text for text, z in mistakes.items() if _disagreeing(z, reference) < 0.3), None)
-        advice = f"check that the columns belong to the same test, or ignore one with {use(name, '')}."
+        cause = next((_mistake(key, layout) for key, z in mistakes.items() if _disagreeing(z, reference) < 0.3), None)
+        ignore = layout.without("p", "log10_p") if name == "p" else layout.without("z")
+        advice = f"check that the columns belong to the same test, or ignore {name} with {ignore}."
         raise InputError(f"beta / se contradicts {name} at {share:.0%} of variants: {cause or advice}")
     doubtful = share > 0.3 and len(beta) >= 30
     return [Note(f"beta / se contradicts {name} at {share:.0%} of variants", unreliable=True)] if doubtful else []
@@ -78,7 +87,7 @@ def _against_expectation(study: Study, beta: Floats, se: Floats, rows: Ints) -> 
             if x.std() > 0.2 and (x @ y) ** 2 > 0.95 * (x @ x) * (y @ y):
                 slope = x @ y / (x @ x)
                 if abs(slope + 1) < 0.1 or (abs(slope + 0.25) < 0.03 and numbers.varbeta is not None):
-                    cause = _VARIANCE if slope < -0.5 else _NOT_VARIANCE
+                    cause = _mistake("variance" if slope < -0.5 else "no variance", study.origin.layout)
                     raise InputError(f"by the way that it changes with allele frequency, {cause}")
                 return []
     if np.count_nonzero(abs(beta) > 8 * se) > len(beta) / 2:
@@ -95,7 +104,7 @@ def _consistency(study: Study) -> list[Note]:
     with np.errstate(all="ignore"):
         beta = numbers.beta[rows]
         if len(beta) >= 20 and 0 <= beta.min() < 1 < beta.max() and np.median(abs(np.log(beta))) < 0.3:
-            raise InputError(f"every effect is positive and near 1: {_ODDS_RATIOS}")
+            raise InputError(f"every effect is positive and near 1: {_mistake('odds', study.origin.layout)}")
         signed_z = numbers.reported_z if numbers.reported_z is not None and (numbers.reported_z < 0).any() else None
         if signed_z is not None and np.count_nonzero(beta * signed_z[rows] < 0) > max(2, len(beta) / 10):
             raise InputError(f"beta and z differ in sign, so they count different alleles. Ignore one: {use('z', '')}.")
@@ -106,7 +115,7 @@ def _consistency(study: Study) -> list[Note]:
             for name, reference in references.items():
                 if np.count_nonzero(moderate := (reference > _Z[0]) & (reference < _Z[-1])) >= 3:
                     beta, se = numbers.beta[rows][moderate], numbers.se[rows][moderate]
-                    return _against_reference(beta, se, reference[moderate], name)
+                    return _against_reference(beta, se, reference[moderate], name, study.origin.layout)
         return _against_expectation(study, numbers.beta[rows], numbers.se[rows], rows)
 
 # %% ../../nbs/src/data/checks.ipynb #aa4c83a3
@@ -155,8 +164,9 @@ def check(study: Study) -> list[Note]:
         text = "every variant has p < 0.1, so the table was filtered on significance, which inflates H4"
         notes.append(Note(f"{text}; use all variants in the region", unreliable=True))
     n = rows.numbers.n
-    if n is not None and study.n and size.max() > 4 and (least := n[size > 0.95 * size.max()].min()) < 2 / 3 * study.n:
-        notes.append(
-            Note(f"sample size varies: N is {least:,.0f} at a leading variant, against a median of {study.n:,.0f}")
-        )
+    if n is not None and study.n and size.max() > 4 and (least := n[size > 0.95 * size.max()].min()) < study.n:
+        usual = np.nanmedian(n)
+        if least < 2 / 3 * usual:
+            text = f"sample size varies: N is {least:,.0f} at a leading variant, against a median of {usual:,.0f}"
+            notes.append(Note(text))
     return notes

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .cells import is_numeric, to_log_p, to_numbers, to_positions
-from .formats import LOG_BF
-from .layout import ALLELES, Layout
+from .formats import ALLELES, LOG_BF
+from .layout import Layout
 from .variants import MISSING, TRAIT_COLUMNS, Floats, Numbers, Variants, as_text, by_value
 
 # %% auto #0
@@ -87,6 +87,11 @@ def _numbers(found: dict[str, Any], layout: Layout) -> Numbers:
     numbers: dict[str, Any] = {
         role: to_numbers(found[role], headers[role]) for role in _MEASURES_AND_FLAGS if role in found
     }
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if "rate_ratio" in found and "beta" not in found:
+            numbers["beta"] = np.log(to_numbers(found["rate_ratio"], headers["rate_ratio"]))
+        if "inverse_se" in found and "se" not in found:
+            numbers["se"] = 1 / to_numbers(found["inverse_se"], headers["inverse_se"])
     if "log10_p" in found:
         numbers["log_p"] = -abs(to_numbers(found["log10_p"], headers["log10_p"])) * np.log(10)
     if "p" in found and ("log_p" not in numbers or np.isnan(numbers["log_p"]).any()):
@@ -118,7 +123,7 @@ def _numbers(found: dict[str, Any], layout: Layout) -> Numbers:
             counts = {"n": counts["n_effective"]}
         if "ma_count" in counts and "n" not in counts and (f := numbers.get("maf", numbers.get("eaf"))) is not None:
             counts["n"] = np.round(counts["ma_count"] / (2 * np.minimum(f, 1 - f)))
-        if "ac" in counts and "n" in counts:
+        if "ac" in counts and "n" in counts and "eaf" not in layout.chosen:
             numbers.setdefault("eaf", counts["ac"] / (2 * counts["n"]))
     return Numbers(**numbers, n=counts.get("n"), n_cases=counts.get("n_cases"))
 

@@ -12,11 +12,19 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from .analyses import Analysis
+from .cells import to_numbers
 from .columns import SPELLED
-from .formats import FREQUENCY_OF, GENE_HEADERS, STATISTICS, plain, use
-from .layout import ALLELES, Layout
+from .contradictions import PAIRS, require_agreement
+from .formats import ALLELES, EFFECTS, FREQUENCY_OF, GENE_HEADERS, STATISTICS, plain, use
+from .layout import Layout
 from .notes import InputError
-from .variants import MISSING
+from .statistics import z_from_log_p
+from .variants import MISSING, Floats
 
 # %% auto #0
 __all__ = ['FEW', 'MANY', 'First', 'examine']
@@ -41,6 +49,13 @@ class _Examination:
     def values(self, header: str) -> list[str]:
         missing = {*MISSING, header}
         return [cell for cell in self.cells(header) if cell not in missing]
+
+    def numbers(self, header: str) -> Floats | None:
+        """Return a column's first values, or None if it holds text."""
+        try:
+            return to_numbers(pa.array(self.cells(header), pa.string()), header)
+        except InputError:
+            return None
 
     def holds(self, header: str, pattern: str) -> bool:
         """Tell whether most of a column's values fit a pattern."""
@@ -77,7 +92,7 @@ def _alleles(table: _Examination) -> None:
             )
         else:
             del columns[role]
-    if "effect_allele" in columns and "other_allele" in columns:
+    if not (table.open("effect_allele") or table.open("other_allele")):
         return
     for header in table.unread():
         bases = {value.upper() for value in table.values(header)} & set("ACGT")
@@ -89,9 +104,23 @@ def _alleles(table: _Examination) -> None:
             columns["effect_allele"] = columns.pop("allele1")
 
 
+def _order_in_names(table: _Examination) -> None:
+    """Let the last allele of a name be the effect allele only in the format's own names, and never in sorted ones."""
+    known = table.layout.format
+    if not known.counts_name or "variant" not in table.columns:
+        return
+    names = table.values(header := table.columns["variant"])
+    pairs = [found.groups() for name in names if (found := re.search(r"\d[:_/-]([ACGT])[:_/-]([ACGT])(_b\d+)?$", name))]
+    in_order = len(pairs) >= 20 and len({first < last for first, last, _ in pairs}) == 1
+    if in_order or not table.holds(header, known.counts_name):
+        table.layout = replace(table.layout, format=replace(known, counts_name=""))
+
+
 def _frequency(table: _Examination) -> None:
     """Keep the frequency of an allele that may not be the effect allele from orienting anything."""
     columns = table.columns
+    if "eaf" in columns and "eaf" not in table.layout.chosen and table.holds(columns["eaf"], ".+:.+:.+"):
+        del columns["eaf"]  # RVTESTS joins those of everyone, cases and controls
     for role, names in FREQUENCY_OF.items():
         if "eaf" in columns and "eaf" not in table.layout.chosen and plain(columns["eaf"]) in map(plain, names.split()):
             counted = next((role for role in ("effect_allele", "alt", "allele1") if role in columns), role)
@@ -152,6 +181,17 @@ def _traits(table: _Examination, selecting: bool) -> None:
             f"{use('trait', found[0])}; if not, {use('trait', '')}."
         )
 
+
+def _merged_cells(table: _Examination) -> None:
+    for role in ("trait", "tissue"):
+        cells = table.cells(header) if (header := table.columns.get(role, "")) else []
+        blank = [cell in MISSING for cell in cells]
+        if blank and not blank[0] and sum(blank) > 0.8 * len(blank):
+            raise InputError(
+                f"column {header} is empty in most rows, as when a spreadsheet's merged cells are saved as text. Give "
+                f"the workbook itself, or fill the column down. If all rows are one {role}, add {use(role, '')}."
+            )
+
 # %% ../../nbs/src/data/examine.ipynb #658879fc
 def _tests(table: _Examination) -> None:
     columns = table.columns
@@ -165,22 +205,75 @@ def _tests(table: _Examination) -> None:
             columns["test"] = header
     if table.layout.format.name == "REGENIE --htp":
         has_controls = "n_controls" in columns and table.values(columns["n_controls"])
-        if has_controls and plain(columns.get("beta")) == "effect" and "beta" not in table.layout.chosen:
-            columns["odds_ratio"] = columns.pop("beta")
-        elif not has_controls and "n_cases" in columns:
+        of_rates = "test" in columns and table.holds(columns["test"], ".*-(POISSON|COX).*")
+        effects = table.numbers(columns["beta"]) if "beta" in columns else None
+        if (has_controls or of_rates) and effects is not None and not (effects < 0).any():
+            columns["odds_ratio" if has_controls else "rate_ratio"] = columns.pop("beta")
+        if not has_controls and "n_cases" in columns:
             columns.setdefault("n", columns.pop("n_cases"))
 
+# %% ../../nbs/src/data/examine.ipynb #ecd1e618
+def _is_copy(table: _Examination, one: Analysis, other: Analysis) -> bool:
+    common = one.results.keys() & other.results.keys()
+    for role in common:
+        values, others = table.numbers(one.columns[role]), table.numbers(other.columns[role])
+        if values is None or others is None or np.isnan(values).all():
+            return False
+        if not np.allclose(values, others, atol=0, equal_nan=True):
+            return False
+    return one.role in common
+
+
+def _analyses(table: _Examination) -> None:
+    if table.layout.analysis is not None:
+        return
+    found: list[Analysis] = []
+    for analysis in table.layout.others:
+        if table.numbers(analysis.name) is not None and not any(_is_copy(table, analysis, one) for one in found):
+            found.append(analysis)
+    if len(found) > 1:
+        names = ", ".join(analysis.name for analysis in found[:20])
+        raise InputError(
+            f"it holds several analyses: {names}. Choose one, as in {found[0].option} or {found[1].option}, and its "
+            "other columns follow."
+        )
+    if found and not table.columns.keys() & STATISTICS:
+        raise InputError(f"{found[0].name} may hold its results. If so, add {found[0].option}.")
+
+
+@np.errstate(all="ignore")
+def _unread_signs(table: _Examination) -> tuple[str, str] | None:
+    columns = table.columns
+    role = next((role for role in ("log10_p", "p") if role in columns), None)
+    if role is None or columns.keys() & {*EFFECTS, "z", "log_bf1"} or (given := table.numbers(columns[role])) is None:
+        return None
+    signed = {}
+    for header in table.unread():
+        if (values := table.numbers(header)) is not None and (values < 0).any() and (values > 0).any():
+            signed[header] = abs(values)
+    if not signed:
+        return None
+    z = pd.Series(z_from_log_p(np.log(given) if role == "p" else -abs(given) * np.log(10)))
+    likeness = pd.DataFrame(signed).corrwith(z.where(z < np.inf)).fillna(0)
+    header = str(likeness.idxmax())
+    if likeness[header] < 0.3:
+        return None
+    return "z" if abs(z.rdiv(signed[header]).median() - 1) < 0.1 else "beta", header
+
 # %% ../../nbs/src/data/examine.ipynb #c7b3d718
-_DOUBTFUL = (*ALLELES, "test", "filter")  # other roles hold numbers or names, which are checked as they are read
+_DOUBTFUL = (*ALLELES, "test", "filter", "trait", "tissue", *PAIRS)  # others are checked as they are read
 
 
 def examine(layout: Layout, first: First, *, selecting: bool = False) -> Layout:
     """Correct a layout by a table's first rows. `selecting` says that the user has asked for a trait by name."""
-    if len({*layout.columns.values()}) == len(layout.headers) and layout.columns.keys().isdisjoint(_DOUBTFUL):
+    all_read = len({*layout.columns.values()}) == len(layout.headers)
+    if all_read and layout.columns.keys().isdisjoint(_DOUBTFUL) and not layout.format.counts_name:
         return layout
     table = _Examination(layout, first)
-    for step in (_alleles, _frequency, _names, _chromosome, _tests):
+    for step in (_analyses, _alleles, _frequency, _names, _order_in_names, _chromosome, _tests):
         step(table)
     _traits(table, selecting)
+    _merged_cells(table)
+    require_agreement(table.columns, table.numbers)
     labels = [name for name in table.unread() if 0 < len(set(table.values(name))) <= 1 + len(table.cells(name)) / 5]
-    return replace(layout, columns=table.columns, labels=tuple(labels))
+    return replace(table.layout, columns=table.columns, labels=tuple(labels), signs=_unread_signs(table))

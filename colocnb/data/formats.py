@@ -10,7 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 # %% auto #0
-__all__ = ['SYNONYMS', 'LOG_BF', 'STATISTICS', 'GENE_HEADERS', 'FREQUENCY_OF', 'FORMATS', 'OTHER', 'plain', 'use', 'Format']
+__all__ = ['SYNONYMS', 'LOG_BF', 'ALLELES', 'EFFECTS', 'STATISTICS', 'GENE_HEADERS', 'FREQUENCY_OF', 'FORMATS', 'OTHER', 'plain',
+           'use', 'Format']
 
 # %% ../../nbs/src/data/formats.ipynb #583ffa9e
 SYNONYMS = {
@@ -18,27 +19,25 @@ SYNONYMS = {
     "pos": "pos base_pair_location position bp bpos variant_pos snp_pos chr_position pos_b37 pos_b38 bp_hg19 bp_hg38",
     "id": "rsid rsids rs_number rs snp snpid id markername marker markerid variant_id variant",
     "variant": "variant_id variant markername snpid markerid id snp",  # may spell out chromosome, position and alleles
-    "effect_allele": "effect_allele ea tested_allele coded_allele assessed_allele effect_allele_exposure "
-    "effect_allele_outcome",
-    "other_allele": "other_allele oa nea non_effect_allele non_coded_allele other_allele_exposure other_allele_outcome",
+    "effect_allele": "effect_allele ea tested_allele coded_allele assessed_allele",
+    "other_allele": "other_allele oa nea non_effect_allele non_coded_allele",
     "ref": "ref ref_allele",
     "alt": "alt alt_allele var",
     "allele1": "a1 allele1",
     "allele2": "a2 allele2 allele0 a0",
-    "beta": "beta effect b slope effect_size log_or log_odds estimate bhat beta_hat beta_exposure beta_outcome",
+    "beta": "beta effect b slope effect_size log_or log_odds estimate bhat beta_hat alt_effsize",
     "odds_ratio": "odds_ratio or hazard_ratio hr",
-    "se": "se standard_error std_err std_error se_beta beta_se slope_se log_or_se se_bhat se_beta_hat se_exposure "
-    "se_outcome",
+    "rate_ratio": "rate_ratio",  # of a count, which is no case-control trait
+    "se": "se standard_error std_err std_error se_beta beta_se slope_se log_or_se se_bhat se_beta_hat",
     "varbeta": "varbeta",
     "ci_lower": "ci_lower l95 or_95l",
     "ci_upper": "ci_upper u95 or_95u",
     "z": "z z_score z_stat t_stat",
-    "p": "p p_value pval p_values pval_nominal pval_exposure pval_outcome",
+    "p": "p p_value pval p_values pval_nominal nom_pval",
     "log10_p": "log10_p neg_log_10_p_value neg_log10_pval neg_log10_p minus_log10_pval mlogp mlog10p lp",  # either sign
-    "eaf": "eaf effect_allele_frequency effect_allele_freq a1_freq af1 freq1 af_alt alt_freq alt_af aaf af freq frq "
-    "eaf_exposure eaf_outcome",
+    "eaf": "eaf effect_allele_frequency effect_allele_freq a1_freq af1 freq1 af_alt alt_freq alt_af aaf af freq frq",
     "maf": "maf minor_af minor_allele_frequency ma_freq imp_maf",
-    "n": "n sample_size n_total total_n n_samples num_samples nr_samples obs_ct samplesize_exposure samplesize_outcome",
+    "n": "n sample_size n_total total_n n_samples num_samples nr_samples obs_ct n_obs n_informative",
     "n_effective": "n_eff n_effective effective_n",
     "n_cases": "n_cases n_case n_cas nca num_cases",
     "n_controls": "n_controls n_control n_ctrl n_con nco num_controls",
@@ -50,7 +49,9 @@ SYNONYMS = {
 }
 LOG_BF = [f"log_bf{number}" for number in range(1, 21)]  # the fine-mapped signals of a trait
 SYNONYMS |= {role: role.replace("log_bf", "lbf_variable") for role in LOG_BF}
-STATISTICS = ("log_bf1", "beta", "odds_ratio", "z", "log10_p", "p")
+ALLELES = ("effect_allele", "other_allele", "ref", "alt", "allele1", "allele2")
+EFFECTS = ("beta", "odds_ratio", "rate_ratio")
+STATISTICS = ("log_bf1", *EFFECTS, "z", "log10_p", "p")
 GENE_HEADERS = "probe gene gene_name gene_symbol symbol protein feature"  # traits, or else just the nearest gene
 FREQUENCY_OF = {  # frequencies that belong to one allele column, whether or not it is the effect allele
     "alt": "af_alt alt_freq alt_af aaf",
@@ -75,11 +76,12 @@ class Format:
 
     name: str
     signature: str  # headers that must all be present; `a|b` means either, and `a*` any that starts so
-    columns: Mapping[str, str] = field(default_factory=dict)  # its own headers for some roles; `{}` is an ancestry
+    columns: Mapping[str, str] = field(default_factory=dict)  # its own headers for some roles
     kind: str | None = None  # where the format implies it
     linear: bool = False  # a binary trait would have been fitted as a quantitative one
-    exclusive: bool = False  # the synonyms of its own roles belong to another analysis, which stands beside it
-    counts_name: bool = False  # its variants' names end in the effect allele
+    exclusive: bool = False  # the common synonyms of its own roles mean something else here
+    counts_name: str = ""  # the variants' names end in the effect allele, if they fit this pattern
+    analysis: str = ""  # the labels of the analysis that the program exists to give, if it writes several
 
 
 _A1 = {"effect_allele": "a1", "other_allele": "a2"}
@@ -94,12 +96,15 @@ _HARMONISED |= {"ci_lower": "hm_ci_lower", "ci_upper": "hm_ci_upper"}
 _FINNGEN_SUSIE = {"ref": "allele1", "alt": "allele2", "locus": "region", "cs": "cs", "low_purity": "low_purity"}
 _GWAS_VCF = {"beta": "es", "z": "ez", "n": "ss", "n_cases": "nc", "binary": "binary", "filter": "filter"}
 _HTP = {"id": "name", "variant": "name", "test": "model", "ci_lower": "lci_effect", "ci_upper": "uci_effect"}
-_COJO = {"effect_allele": "refa", "beta": "bc", "se": "bc_se", "p": "pc"}
+_GEMMA = _ALLELE1 | {"pos": "ps", "p": "p_wald p_lrt p_score"}
+_QTLTOOLS = {"trait": "phe_id", "id": "var_id", "variant": "var_id", "chrom": "var_chr", "pos": "var_from"}
+_TENSORQTL = {"ma_count": "ma_count"}
+_META = {"eaf": "all_meta_af", "n_cases": "cases", "n_controls": "controls"}
+_GTEX_NAME, _ANY_NAME = r"(chr)?\w+_\d+_[A-Z]+_[A-Z]+_b3[78]", ".+"
 _SNPTEST = {"effect_allele": "allele_b", "other_allele": "allele_a", "maf": "all_maf", "n": "all_total"}
 _SNPTEST |= {"beta": "frequentist_add_beta_1*", "se": "frequentist_add_se_1", "n_cases": "cases_total"}
 _SNPTEST |= {"p": "frequentist_add_pvalue frequentist_add_wald_pvalue_1"}
-_PAN_UKB = {"beta": "beta_{}", "se": "se_{}", "log10_p": "neglog10_pval_{}", "eaf": "af_{} af_controls_{}"}
-_PAN_UKB |= {"filter": "low_confidence_{}"}
+_PAN_UKB = {"eaf": "af af_controls", "filter": "low_confidence", "p": ""}  # its `pval` was a natural log
 _NEALE = {"n": "n_complete_samples", "ac": "ac", "z": "tstat", "filter": "low_confidence_variant"}
 _NEALE |= {"minor_allele": "minor_allele"}  # which says nothing of the effect
 _PAN_UKB_SIGNATURE = "ref alt beta_meta*|beta_afr|beta_amr|beta_csa|beta_eas|beta_eur|beta_mid"
@@ -109,14 +114,18 @@ FORMATS = [
     Format("GWAS-SSF", "chromosome base_pair_location effect_allele other_allele", {"effect_allele": "effect_allele"}),
     Format("GWAS-VCF", "chrom pos ref alt es se lp binary", _GWAS_VCF),
     Format("eQTL Catalogue signals", "molecular_trait_id variant lbf_variable1", {"locus": "region"}, "quant"),
-    Format("eQTL Catalogue credible sets", "molecular_trait_id variant cs_id", {}, "quant", counts_name=True),
+    Format("eQTL Catalogue credible sets", "molecular_trait_id variant cs_id", {}, "quant", counts_name=_ANY_NAME),
     Format("eQTL Catalogue", "molecular_trait_id ref alt", {"ac": "ac", "an": "an"}, "quant"),
     Format("FinnGen signals", "trait region v allele1 allele2 lbf_variable1", _FINNGEN_SUSIE),
     Format("Million Veteran Program", "ref alt snp_id|ea num_samples", {"effect_allele": "ea"}),
+    Format("FinnGen or COVID-19 HGI meta-analysis", "all_inv_var_meta_beta", _META, analysis="all_inv_var_meta"),
     Format("FinnGen, disease", "chrom ref alt sebeta af_alt_cases|maf_cases", {}, "cc"),
     Format("FinnGen", "chrom ref alt sebeta"),
-    Format("GTEx or tensorQTL", "variant_id slope slope_se", {"ma_count": "ma_count"}, "quant", counts_name=True),
-    Format("tensorQTL, renamed", "molecular_trait_id variant_id bhat sebhat", {}, "quant", counts_name=True),
+    Format("GTEx or tensorQTL", "variant_id slope slope_se", _TENSORQTL, "quant", counts_name=_GTEX_NAME),
+    Format("tensorQTL, interaction", "variant_id b_gi", _TENSORQTL, "quant", counts_name=_GTEX_NAME, analysis="gi"),
+    Format("tensorQTL, renamed", "molecular_trait_id variant_id bhat sebhat", {}, "quant", counts_name=_ANY_NAME),
+    Format("QTLtools", "phe_id var_id var_chr var_from", _QTLTOOLS, "quant"),
+    Format("RVTESTS or RAREMETAL", "ref alt alt_effsize sqrt_v_stat", {"inverse_se": "sqrt_v_stat"}),
     Format("PLINK 2, logistic", "ref alt obs_ct z_stat|or", _PLINK2, "cc"),
     Format("PLINK 2, linear", "ref alt obs_ct t_stat", _PLINK2, "quant", linear=True),
     Format("PLINK 2", "alt obs_ct|omitted|errcode|provisional_ref|log_or_se|z_stat", _PLINK2),
@@ -128,12 +137,14 @@ FORMATS = [
     Format(
         "BOLT-LMM", "bp allele1 allele0 a1freq", _ALLELE1 | {"p": "p_bolt_lmm_inf p_bolt_lmm p_linreg"}, linear=True
     ),
-    Format("GEMMA", "allele1 allele0 p_wald|p_lrt|l_remle", _ALLELE1 | {"pos": "ps", "p": "p_wald"}, linear=True),
-    Format("SAIGE, binary", "allele2 af_allele2 af_cases|af_case|is_spa|is_spa_converge", _SAIGE, "cc"),
-    Format("SAIGE", "allele1 allele2 af_allele2|ac_allele2", _SAIGE),
+    Format("GEMMA", "allele1 allele0 p_wald|p_lrt|p_score|l_remle", _GEMMA, linear=True),
+    Format(
+        "SAIGE, binary", "allele2 af_allele2 af_cases|af_case|is_spa|is_spa_converge", _SAIGE, "cc", analysis="c cond"
+    ),
+    Format("SAIGE", "allele1 allele2 af_allele2|ac_allele2", _SAIGE, analysis="c cond"),
     Format("METAL", "markername allele1 allele2 stderr|zscore", _METAL),
     Format("SNPTEST", "frequentist_add_*", _SNPTEST),
-    Format("GCTA-COJO, conditional", "bc|bc_se", _COJO, exclusive=True),
+    Format("GCTA-COJO, conditional", "bc|bc_se pc|refa|freq_geno", {"effect_allele": "refa"}, analysis="c"),
     Format("fastGWA, GLMM", "snp a1 a2 af1 p_nospa", _A1, "cc"),
     Format("fastGWA", "snp pos a1 a2 af1 beta se", _A1, linear=True),
     Format("SMR", "a1 a2 probe_chr|probe_bp", _A1 | {"trait": "probe"}, "quant"),
@@ -142,8 +153,8 @@ FORMATS = [
     Format("PGC, VCF-like", "a1 a2 beta se fcon", _A1 | {"eaf": "fcon"}, "cc"),
     Format("eQTLGen", "assessed_allele gene", {"effect_allele": "assessed_allele", "trait": "gene"}, "quant"),
     Format("deCODE", "effect_allele other_allele imp_maf", {"effect_allele": "effect_allele", "variant": "name"}),
-    Format("Pan-UKB, disease", f"{_PAN_UKB_SIGNATURE} af_cases_*", _PAN_UKB, "cc"),
-    Format("Pan-UKB", _PAN_UKB_SIGNATURE, _PAN_UKB),
-    Format("Neale lab", "variant ytx", _NEALE, linear=True, counts_name=True),
+    Format("Pan-UKB, disease", f"{_PAN_UKB_SIGNATURE} af_cases_*", _PAN_UKB, "cc", exclusive=True),
+    Format("Pan-UKB", _PAN_UKB_SIGNATURE, _PAN_UKB, exclusive=True),
+    Format("Neale lab", "variant ytx", _NEALE, linear=True, counts_name=_ANY_NAME),
 ]
 OTHER = Format("other table", "")

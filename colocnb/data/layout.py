@@ -10,16 +10,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from .formats import FORMATS, GENE_HEADERS, LOG_BF, OTHER, STATISTICS, SYNONYMS, Format, plain, use
+from .analyses import RESULTS, Analysis, choose, columns_of, find_analyses
+from colocnb.data.formats import (
+    ALLELES,
+    EFFECTS,
+    FORMATS,
+    GENE_HEADERS,
+    LOG_BF,
+    OTHER,
+    STATISTICS,
+    SYNONYMS,
+    Format,
+    plain,
+    use,
+)
 from .notes import InputError
 
 # %% auto #0
-__all__ = ['ALLELES', 'Layout', 'is_known', 'recognise', 'require_statistics']
+__all__ = ['Layout', 'is_known', 'recognise', 'require_statistics']
 
 # %% ../../nbs/src/data/layout.ipynb #4feceadd
-ALLELES = ("effect_allele", "other_allele", "ref", "alt", "allele1", "allele2")
-
-
 @dataclass(frozen=True)
 class Layout:
     """What is known about a table's columns."""
@@ -29,7 +39,10 @@ class Layout:
     headers: tuple[str, ...]
     chosen: Mapping[str, str]  # the roles that the user assigned
     case_counts: tuple[float, float] | None  # cases and controls, which PGC writes into two headers
+    analysis: Analysis | None = None  # the one that is read; None until it is settled
+    others: tuple[Analysis, ...] = ()  # those that are not
     labels: tuple[str, ...] = ()  # unread columns with few distinct values, which might tell groups of rows apart
+    signs: tuple[str, str] | None = None  # the likely role and the header of an unread column that has signs
 
     @property
     def oriented(self) -> bool:
@@ -38,7 +51,39 @@ class Layout:
             return True
         if "effect_allele" in self.format.columns or "allele1" in self.columns or "allele2" in self.columns:
             return False
-        return "alt" in self.columns or self.format.counts_name
+        if self.analysis and re.fullmatch(r"ref|minor|major|(a|allele)[012]", self.analysis.label):
+            return False  # `beta_ref` may be the effect of REF
+        return "alt" in self.columns or bool(self.format.counts_name)
+
+    @property
+    def foreign_p(self) -> bool:
+        """Whether the p-values were found unasked, beside effects that the user named and no header ties to them."""
+        named = {plain(self.chosen[role]) for role in EFFECTS if self.chosen.get(role)}
+        own = map(plain, self.analysis.results.values()) if self.analysis else ()
+        return bool(named.difference(own)) and not (self.chosen.get("p") or self.chosen.get("log10_p"))
+
+    @property
+    def about_analyses(self) -> str:
+        """Which of several analyses was read, if the user did not say."""
+        if not (self.analysis and self.others) or self.chosen.keys() & RESULTS:
+            return ""
+        return (
+            f"it holds several analyses, and that of {self.analysis.name} was read, which is what its program was run "
+            f"for; {self.others[0].option} reads another"
+        )
+
+    def option(self, role: str, now: str) -> str:
+        """Spell the option that gives a role to the column which `now` has another."""
+        return use(role, self.columns.get(now, "HEADER"))
+
+    @property
+    def swap(self) -> str:
+        """The options that exchange the columns of effects and standard errors."""
+        return f"{self.option('beta', 'se')} and {self.option('se', 'beta')}"
+
+    def without(self, *roles: str) -> str:
+        """Spell the option that ignores those of these roles that have a column."""
+        return use(" ".join([role for role in roles if role in self.columns] or roles), "")
 
     @property
     def effective_n(self) -> bool:
@@ -92,7 +137,7 @@ def _called(wanted: str, names: Mapping[str, list[str]]) -> list[str]:
     """Return the headers that fit the first of some names that any header fits."""
     for name in re.findall(r"[^ |]+", wanted):
         if name.endswith("*"):
-            name = next((found for found in names if found.startswith(plain(name))), "none*")
+            name = min((found for found in names if found.startswith(plain(name))), key=len, default="none*")
         if found := names.get(name.replace("_", "")):
             return found
     return []
@@ -110,25 +155,55 @@ def _chosen(role: str, header: str, headers: tuple[str, ...]) -> str:
     return header and found[0]
 
 
-def _ancestry(names: Mapping[str, list[str]], picked: Mapping[str, str]) -> str:
-    """Return the ancestry whose set of columns is wanted."""
-    groups = {name[4:]: found[0] for name, found in names.items() if name.startswith("beta")}
-    wanted = [group for group in groups if any(plain(header).endswith(group) for header in picked.values())]
-    if len(wanted or groups) > 1:
-        raise InputError(
-            f"it has effects for several ancestries or analyses: {', '.join(groups.values())}. Choose one, as in "
-            f"{use('beta', next(iter(groups.values())))}, and its other columns follow."
-        )
-    return next(iter(wanted or groups))
-
-
-def _synonyms(known: Format, ancestry: str) -> dict[str, str]:
+def _synonyms(known: Format) -> dict[str, str]:
     """Return each role's headers, best first. A header that says that it is the effect allele outranks a format's."""
     synonyms = dict(SYNONYMS)
     for role, own in known.columns.items():
-        own, common = own.replace("{}", ancestry), "" if known.exclusive else SYNONYMS.get(role, "")
+        common = "" if known.exclusive else SYNONYMS.get(role, "")
         synonyms[role] = f"{common} {own}" if role in ALLELES else f"{own} {common}"
     return synonyms
+
+
+def _format(headers: tuple[str, ...], names: Mapping[str, list[str]], picked: Mapping[str, str]) -> Format:
+    fitting = (f for f in [*FORMATS, OTHER] if all(_called(need, names) for need in f.signature.split()))
+    known = next(fitting)
+    effects = [plain(picked[role]) for role in EFFECTS if role in picked]
+    if known.columns.get("beta") == "hm_beta" and any(not effect.startswith("hm") for effect in effects):
+        known = next(fitting)  # the authors' own effects go with the authors' own alleles
+    if headers[:5] == _MUNGED and (known is OTHER or "a1" in known.columns.values()):
+        return Format("MungeSumstats or the like", "", kind=known.kind, linear=known.linear)
+    return known
+
+
+def _bare_columns(
+    names: Mapping[str, list[str]], synonyms: Mapping[str, str], chosen: Mapping[str, str]
+) -> dict[str, str]:
+    """Return the header of each role that has one of its synonyms, with no label."""
+    columns: dict[str, str] = {}
+    for role in synonyms:
+        if not (found := _called(synonyms[role], names)):
+            continue
+        if role not in chosen and len({re.sub(r"\W", "_", header.lower()) for header in found}) < len(found):
+            choice = f", or choose with {use(role, found[0])}" if found.count(found[0]) == 1 else ""
+            raise InputError(f"two columns are called {found[0]!r}. Rename one{choice}.")
+        if role in ("id", "variant") or found[0] not in (columns.get(other) for other in ALLELES):
+            columns[role] = found[0]
+    return columns
+
+
+def _giving_way(columns: Mapping[str, str], picked: Mapping[str, str], chosen: Mapping[str, str]) -> dict[str, str]:
+    """Return the guessed columns that the user's choices leave standing."""
+    ruled_out = set(chosen)
+    for rivals in (EFFECTS, ("se", "varbeta", "inverse_se"), ("p", "log10_p"), ("eaf", "maf")):
+        if picked.keys() & rivals:
+            ruled_out.update(rivals)
+    if chosen.get("effect_allele") == chosen.get("other_allele") == "":
+        ruled_out.update(ALLELES)
+    return {
+        role: header
+        for role, header in columns.items()
+        if role not in ruled_out and (header not in picked.values() or role in ("id", "variant"))
+    }
 
 
 @lru_cache(maxsize=64)
@@ -140,44 +215,36 @@ def recognise(
     names: dict[str, list[str]] = {}
     for header in headers:
         names.setdefault(plain(header), []).append(header)
-    known = next(f for f in [*FORMATS, OTHER] if all(_called(need, names) for need in f.signature.split()))
-    if "z" not in known.columns and names.get("tstat", [""])[0].isalpha():
-        del names["tstat"]  # SAIGE's `Tstat` is a score, unlike PLINK's `T_STAT`
-    if headers[:5] == _MUNGED and (known is OTHER or "a1" in known.columns.values()):
-        known = Format("MungeSumstats or the like", "", kind=known.kind, linear=known.linear)
     picked = {role: found for role, header in chosen if (found := _chosen(role, header, headers))}
-    ancestry = _ancestry(names, picked) if "{}" in known.columns.get("beta", "") else ""
-    columns: dict[str, str] = {}
-    for role, synonyms in _synonyms(known, ancestry).items():
-        if role in dict(chosen) or not (found_all := _called(synonyms, names)):
-            continue
-        if len({re.sub(r"\W", "_", header.lower()) for header in found_all}) < len(found_all):
-            raise InputError(f"two columns are called {found_all[0]!r}. Rename one, or choose with {use(role)}.")
-        taken = [*picked.values(), *(columns.get(other) for other in ALLELES)]
-        if found_all[0] not in taken or role in ("id", "variant"):
-            columns[role] = found_all[0]
-    for rivals in ({"beta", "odds_ratio"}, {"se", "varbeta"}, {"p", "log10_p"}, {"eaf", "maf"}):
-        if rivals & picked.keys():
-            columns = {role: header for role, header in columns.items() if role not in rivals}
+    known = _format(headers, names, picked)
+    scores = [header for header in headers if "z" not in known.columns and "tstat" in header.lower()]
+    for score in scores:  # SAIGE's `Tstat` is no z, unlike PLINK's `T_STAT`
+        names.pop(plain(score), None)
+    synonyms = _synonyms(known)
+    columns = _bare_columns(names, synonyms, dict(chosen))
+    analyses = [] if "log_bf1" in columns else find_analyses([h for h in headers if h not in scores], columns, synonyms)
+    if analysis := choose(analyses, picked, known.analysis):
+        columns = columns_of(analysis, analyses, columns, picked)
+    columns = _giving_way(columns, picked, dict(chosen))
     counts = {found[1]: found for name in names if (found := re.fullmatch(r"frq([au])(\d+)", name))}  # type: ignore
     if len(counts) == 2 and "eaf" not in dict(chosen):
         columns["eaf"] = names[counts["u"][0]][0]
     cases = (float(counts["a"][2]), float(counts["u"][2])) if len(counts) == 2 else None
-    return Layout(known, columns | picked, headers, dict(chosen), cases)
+    others = tuple(other for other in analyses if other is not analysis)
+    return Layout(known, columns | picked, headers, dict(chosen), cases, analysis, others)
 
 
 def require_statistics(layout: Layout) -> None:
     """Refuse a table whose columns name no variant, or hold no measure of association."""
     listed = f"The columns are: {', '.join(header[:40] for header in layout.headers[:40])}."
     if not layout.columns.keys() & STATISTICS:
-        likely = [header for header in layout.headers if re.search(r"(?i)(^|[\W_])p[\W_]?val|^p[\W_]", header)]
         if re.fullmatch(r"[-+]?[.,\d][-+.,\deE]*", layout.headers[-1] if layout.headers else ""):
             raise InputError(
                 "it has no header. Add a first line that names the columns, such as `id beta se` or `id z`."
             )
         raise InputError(
-            f"found no column of effects, z-scores or p-values. Name what it has: {use('beta se')}, or "
-            f"{use('p', likely[0] if likely else 'HEADER')}. {listed}"
+            f"found no column of effects, z-scores or p-values. Name what it has: {use('beta se')}, or {use('p')}. "
+            f"{listed}"
         )
     if not {"id", "pos", "variant"} & layout.columns.keys():
         raise InputError(f"found no column that names the variants. Add {use('id')}, or {use('chrom pos')}. {listed}")

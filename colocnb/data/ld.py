@@ -5,20 +5,23 @@
 # %% ../../nbs/src/data/ld.ipynb #6f6d95cd
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from .display import Shown
 from .notes import InputError, Note, naming
-from .variants import Flags, Floats, Ints, Variants
+from .variants import Flags, Floats, Ints, Variants, allele_codes
 
 # %% auto #0
-__all__ = ['MAX_VARIANTS', 'Counted', 'KEEP_ORDER', 'ROUNDING', 'check_size', 'LD', 'dropped_note', 'in_order_of']
+__all__ = ['MAX_VARIANTS', 'Counted', 'KEEP_ORDER', 'ROUNDING', 'check_size', 'LD', 'dropped_note', 'with_labelled_alleles',
+           'in_order_of']
 
 # %% ../../nbs/src/data/ld.ipynb #f2634a1f
 MAX_VARIANTS = 30_000
@@ -171,11 +174,9 @@ class LD(Shown):
             if set(matrix.index) == set(matrix.columns) and matrix.columns.is_unique:
                 matrix = matrix if matrix.index.equals(matrix.columns) else matrix.loc[matrix.columns]
             if names := next((list(axis) for axis in matrix.axes[::-1] if pd.api.types.is_string_dtype(axis)), None):
-                variants = pd.DataFrame({"id": names}) if variants is None else variants
+                named = _from_table(pd.DataFrame({"id": names}))
                 with naming(source):
-                    variants = in_order_of(
-                        names, Variants.from_table(variants) if isinstance(variants, pd.DataFrame) else variants
-                    )
+                    variants = named if variants is None else in_order_of(named, _from_table(variants))
         with naming(source):
             values = _whole(_as_floats(matrix))
         values = values.T if values.flags.f_contiguous else values  # rows are read fastest, and R is symmetric
@@ -316,19 +317,52 @@ def dropped_note(count: int, kind: str) -> Note:
     return Note(f"{count:,} {kind} variant{'' if count == 1 else 's'} dropped from the LD panel")
 
 
-def in_order_of(names: list[str], variants: Variants) -> Variants:
-    """Return the variants that a matrix names, in its order. Names that the list does not use say nothing."""
-    listed = variants.labels()
-    if names == listed:
+_LABEL = re.compile(r"(?i)(rs\d+)_([ACGT]+|[ID])(?:_([ACGT]+|[ID]))?")
+
+
+def with_labelled_alleles(variants: Variants) -> Variants:
+    """Read names like ieugwasr's `rs123_G_A`, or `rs123_G` from PLINK's `--recode A`, which count the first allele."""
+    if variants.numbers.effect is not None or "id" not in variants.text:
         return variants
-    keys, known = (pd.Index(labels).str.strip().str.lower() for labels in (names, listed))
+    if not any(_LABEL.fullmatch(variants.name(row)) for row in range(min(len(variants), 20))):
+        return variants
+    names = [variants.name(row) for row in range(len(variants))]
+    parts = [found.groups() if (found := _LABEL.fullmatch(name)) else (name, None, None) for name in names]
+    ids, effect, other = (pa.array(column, pa.string()) for column in zip(*parts, strict=True))
+    variants = variants.compact()
+    numbers = replace(variants.numbers)
+    numbers.effect, numbers.other = allele_codes(effect, other)
+    both_names = pa.concat_arrays([ids, variants.strings("id")])  # a study may use the whole label too
+    text = variants.text | {"id": both_names, "effect_allele": effect, "other_allele": other}
+    return Variants(numbers, text, variants.rows, aliases=(variants.rows + len(names), variants.rows))
+
+
+def _in_order(names: list[str], variants: Variants) -> Variants | None:
+    """Return the variants that have these names, in their order, or None if the list uses none of them."""
+    keys, known = (pd.Index(labels).str.strip().str.lower() for labels in (names, variants.labels()))
     if not (wanted := known.isin(keys)).any():
+        return None
+    if len(keys) == len(known) and ((keys == known) | (keys == "")).all():  # PLINK writes `.` for no name
         return variants
     if not known[wanted].is_unique or not keys.isin(known).all():
         raise InputError(
-            "the list of variants must have each name of the matrix once. Check that they belong together."
+            "the list of variants must have each name of the matrix once, or be in its order with nothing more. "
+            "Check that they belong together."
         )
     return variants.take(np.flatnonzero(wanted)[known[wanted].get_indexer(keys)])
+
+
+def in_order_of(named: Variants, variants: Variants) -> Variants:
+    """Return the listed variants that a matrix has `named`, in its order. Names that the list lacks say nothing."""
+    if named.aliases is None:
+        return _in_order(named.labels(), variants) or variants
+    # The labels say which allele is counted, so the list adds only the positions.
+    labels = named.text["id"].take(named.aliases[0]).to_pylist()
+    variants = _in_order(labels, variants) or _in_order(named.labels(), variants) or variants
+    if len(variants) != len(named) or not variants.placed:
+        return named
+    numbers = replace(named.numbers, site=variants.sites)
+    return replace(named, numbers=numbers, text=named.text | {"chrom": variants.strings("chrom")})
 
 
 def _as_floats(numbers: Any) -> Floats:
@@ -369,4 +403,8 @@ def _as_variants(variants: Variants | pd.DataFrame | None, count: int, source: s
         raise InputError(
             f"{source} has {count:,} rows but {len(variants):,} variants are named. Name one for each row."
         )
-    return Variants.from_table(variants) if isinstance(variants, pd.DataFrame) else variants
+    return None if variants is None else _from_table(variants)
+
+
+def _from_table(variants: Variants | pd.DataFrame) -> Variants:
+    return with_labelled_alleles(Variants.from_table(variants)) if isinstance(variants, pd.DataFrame) else variants

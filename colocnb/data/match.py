@@ -10,15 +10,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow.compute as pc
 
+from .formats import use
+from .mirrors import NO_MIRRORS, Mirrors, far_from_half, find_mirrors
 from .notes import InputError, Note
 from .region import chrom_key
 from .sites import as_human
-from .variants import Flags, Floats, Ints, Numbers, Variants, allele_code, by_value, order_of
+from .variants import BASES, Flags, Floats, Ints, Numbers, Variants, allele_code, by_value, order_of
 
 # %% auto #0
 __all__ = ['RELATIONS', 'Match', 'build_shift', 'match']
 
-# %% ../../nbs/src/data/match.ipynb #d5362ef1
+# %% ../../nbs/src/data/match.ipynb #d81a4f52
 @dataclass(frozen=True)
 class Match:
     """Pairs of rows that are the same variant, in the order of the first table."""
@@ -28,7 +30,8 @@ class Match:
     sign: Ints  # +1 where both count the same allele, -1 where they count opposite ones, 0 where it cannot be told
     counts: dict[str, int]  # the pairs, by how their alleles relate
     notes: tuple[Note, ...] = ()
-    oriented: bool = True  # false when the frequencies say that one table names the wrong allele throughout
+    oriented: bool = True  # false when a table has no alleles, or the frequencies put its effect alleles in doubt
+    mirrored: bool = False  # many frequencies are those of the other allele, though the signs follow the names
 
     def __len__(self) -> int:
         return len(self.rows1)
@@ -153,42 +156,30 @@ def _best_pairs(rows1: Ints, rows2: Ints, relation: Ints) -> Flags:
         keep &= relation == best[rows]
     return np.asarray(keep & (np.bincount(rows1, keep)[rows1] == 1) & (np.bincount(rows2, keep)[rows2] == 1))
 
-# %% ../../nbs/src/data/match.ipynb #532fed89
+# %% ../../nbs/src/data/match.ipynb #81de31d0
 def _excess(variants: Variants, rows: Ints) -> Floats:
     """Return how far each effect allele's frequency is above one half, and 0 where that is too near or unknown."""
-    if variants.numbers.eaf is None:
-        return np.zeros(len(rows))
-    excess = variants.numbers.eaf[rows] - 0.5
-    return np.where(abs(excess) > 0.08, excess, 0)
+    return np.zeros(len(rows)) if variants.numbers.eaf is None else far_from_half(variants.numbers.eaf[rows] - 0.5)
 
 
-def _orient(relation: Ints, palindromic: Flags, excess1: Floats, excess2: Floats) -> tuple[Ints, list[Note], bool]:
-    """Settle the A/T and C/G SNPs. Return the relations, notes, and whether the effect alleles can be believed."""
-    side, notes = np.sign(excess1 * excess2), []
-    agreement = _SIGNS[relation] * side
-    changed = np.count_nonzero((relation == 2) | (relation == 3))
-    if not changed and agreement.min(initial=0) == 0:
-        return relation, [], True
-    telling = ~palindromic & (agreement != 0)
-    against = telling & (agreement < 0)
-    enough = np.count_nonzero(telling) >= 20 or (not changed and np.count_nonzero(agreement) >= 20 and telling.any())
-    throughout = enough and against.sum() > 0.8 * telling.sum()
-    minor = min(excess1.max(), excess2.max()) <= 0 and against.sum() > 0.05 * telling.sum() and not throughout
-    mirrored = (
-        enough and not minor and np.sum(against & (abs(abs(excess1) - abs(excess2)) < 0.05)) > 0.2 * telling.sum()
-    )
-    if throughout or mirrored:
-        text = "allele frequencies are mirrored between the two files, so one names the wrong effect allele"
-        notes.append(Note(f"{text} or gives the other allele's frequency; the direction is withheld"))
-    verdict = -side if throughout else 0 * side if minor or mirrored else side
+def _mirrors(variants1: Variants, variants2: Variants, rows: tuple[Ints, Ints], sign: Ints, plain: Flags) -> Mirrors:
+    one, two = variants1.numbers, variants2.numbers
+    if one.eaf is None or two.eaf is None:
+        return NO_MIRRORS
+    scores = None
+    if one.z is not None and two.z is not None and variants1.directed and variants2.directed:
+        scores = one.z[rows[0]], two.z[rows[1]]
+    return find_mirrors(one.eaf[rows[0]] - 0.5, two.eaf[rows[1]] - 0.5, sign, plain, scores)
+
+
+def _orient(relation: Ints, palindromic: Flags, side: Floats) -> tuple[Ints, list[Note]]:
+    """Settle the A/T and C/G SNPs, given the sign that each pair's frequencies call for, or 0."""
     ambiguous = palindromic & (relation < 2)
-    if changed:
-        turned = np.where(verdict == _SIGNS[relation], relation, 3 - relation)  # the other strand turns the sign
-        relation = np.where(ambiguous, np.where(verdict == 0, _UNKNOWN, turned), relation)
-        notes.append(Note(f"{changed:,} SNPs are on opposite strands; A/T and C/G SNPs were oriented by frequency"))
-    elif (denied := ambiguous & (verdict == -_SIGNS[relation])).any():
-        relation = np.where(denied, _UNKNOWN, relation)
-    return relation, notes, not (throughout or mirrored)
+    if not (changed := np.count_nonzero((relation == 2) | (relation == 3))):
+        return np.where(ambiguous & (side == -_SIGNS[relation]), _UNKNOWN, relation), []
+    turned = np.where(side == _SIGNS[relation], relation, 3 - relation)  # the other strand turns the sign
+    note = Note(f"{changed:,} SNPs are on opposite strands; A/T and C/G SNPs were oriented by frequency")
+    return np.where(ambiguous, np.where(side == 0, _UNKNOWN, turned), relation), [note]
 
 
 def _pair_up(variants1: Variants, variants2: Variants, candidates: tuple[Ints, Ints]) -> Match:
@@ -201,13 +192,16 @@ def _pair_up(variants1: Variants, variants2: Variants, candidates: tuple[Ints, I
         chosen = np.flatnonzero(keep)[order_of(rows1[keep])]
         rows1, rows2, relation = rows1[chosen], rows2[chosen], relation[chosen]
     if not with_alleles:
-        return Match(rows1, rows2, np.zeros(len(rows1), np.int64), {RELATIONS[_UNKNOWN]: len(rows1)})
+        return Match(rows1, rows2, np.zeros(len(rows1), np.int64), {RELATIONS[_UNKNOWN]: len(rows1)}, oriented=False)
     (effect1, other1), (effect2, other2) = _alleles(variants1, rows1), _alleles(variants2, rows2)
     palindromic = ((effect1 + other1 == 5) & (other1 > 0)) | ((effect2 + other2 == 5) & (other2 > 0))
-    relation, notes, oriented = _orient(relation, palindromic, _excess(variants1, rows1), _excess(variants2, rows2))
+    mirrors = _mirrors(variants1, variants2, (rows1, rows2), _SIGNS[relation], ~palindromic)
+    side = mirrors.trust * np.sign(_excess(variants1, rows1) * _excess(variants2, rows2))
+    relation, notes = _orient(relation, palindromic, side)
+    relation[mirrors.denied] = _UNKNOWN
     tally = np.bincount(relation, minlength=len(RELATIONS)).tolist()
     counts = {name: count for name, count in zip(RELATIONS, tally, strict=True) if count}
-    return Match(rows1, rows2, _SIGNS[relation], counts, tuple(notes), oriented)
+    return Match(rows1, rows2, _SIGNS[relation], counts, (*mirrors.notes, *notes), mirrors.oriented, mirrors.many)
 
 # %% ../../nbs/src/data/match.ipynb #dda23d4a
 def _could_match(variants1: Variants, variants2: Variants) -> int:
@@ -224,10 +218,7 @@ def build_shift(variants1: Variants, variants2: Variants) -> int | None:
     return int(shifts[len(shifts) // 2]) if len(shifts) else None
 
 
-def match(variants1: Variants, variants2: Variants) -> Match:
-    """Pair the rows that are the same variant. Raises `InputError`, with the likely cause, if next to none are."""
-    if not len(variants1) or not len(variants2):
-        raise InputError("there are no variants to match.")
+def _match(variants1: Variants, variants2: Variants) -> Match:
     if variants1.numbers.site is None or variants2.numbers.site is None:
         found = _pair_up(variants1, variants2, _by_id(variants1, variants2))
         if not len(found):
@@ -257,10 +248,38 @@ def match(variants1: Variants, variants2: Variants) -> Match:
 
     spans = " and ".join(str(v.span or "several chromosomes") for v in (variants1, variants2))
     if len(candidates[0]) > possible / 2 > 0:
-        raise InputError("their positions agree but their alleles do not. Check the allele columns, and their coding.")
+        raise InputError(
+            "their positions agree but their alleles do not. Write the alleles as bases in both, or match by position "
+            f"alone, which gives no direction: {use('effect_allele other_allele', '')}."
+        )
     if any(len(_by_position(variants1, variants2, shift)[0]) > possible / 2 > 0 for shift in (-1, 1)):
         raise InputError("their positions differ by exactly 1, so one counts from 0. Add 1 to that file's positions.")
     raise InputError(
         f"{len(found):,} variants match, in {spans}. They are different regions, or on different genome builds. "
         "Lift one over to the other's build, or give both a column of rsIDs."
     )
+
+# %% ../../nbs/src/data/match.ipynb #fc866667
+_DIGITS = {allele_code(str(code)): code for code in BASES.values()}
+
+
+def _as_bases(variants: Variants) -> Variants:
+    """Return the variants with bases in place of digits, if that is how they are written; else the same object."""
+    effect, other = variants.numbers.effect, variants.numbers.other
+    if effect is None or other is None or not any(code in _DIGITS for code in effect[:3].tolist()):
+        return variants
+    effect, other = (np.array([_DIGITS.get(code, code) for code in codes.tolist()]) for codes in (effect, other))
+    if not np.isin([effect, other], [BASES["G"], BASES["T"]]).any():
+        return variants
+    return replace(variants, numbers=replace(variants.numbers, effect=effect, other=other))
+
+
+def match(variants1: Variants, variants2: Variants) -> Match:
+    """Pair the rows that are the same variant. Raises `InputError`, with the likely cause, if next to none are."""
+    if not len(variants1) or not len(variants2):
+        raise InputError("there are no variants to match.")
+    bases1, bases2 = _as_bases(variants1), _as_bases(variants2)
+    if (bases1 is variants1) == (bases2 is variants2):
+        return _match(variants1, variants2)
+    found = _match(bases1, bases2)
+    return replace(found, notes=(*found.notes, Note("alleles written 1, 2, 3 and 4 were read as A, C, G and T")))

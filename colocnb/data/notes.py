@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -55,7 +56,7 @@ def renamed(text: str, options: Mapping[str, str]) -> str:
 def _flag(found: re.Match[str]) -> str:
     flag, value = "--" + found[1].replace("columns", "column").replace("_", "-"), found[2]
     if pairs := re.findall(r'"(\w+)": "([^"]*)"', value):
-        return " ".join(f"{flag} {role}={header}" for role, header in pairs)
+        return " ".join(f"{flag} {shlex.quote(f'{role}={header}')}" for role, header in pairs)
     return flag if value in ("", "True") else f"{flag} " + value.strip('"')
 
 

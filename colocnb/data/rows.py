@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .formats import use
+from .layout import Layout
 from .notes import InputError, Note
 from .sites import NO_SITE
 from .statistics import Derived, derive, evidence
@@ -22,7 +23,7 @@ __all__ = ['PEOPLE', 'CONFLICTING', 'z_scores', 'Tidied', 'tidy']
 PEOPLE = (10, 100_000_000)  # sample sizes outside this range are taken for mistakes
 
 
-def _refuse_impossible(rows: Variants) -> None:
+def _refuse_impossible(rows: Variants, layout: Layout) -> None:
     numbers = rows.numbers
     for role, values in (("eaf", numbers.eaf), ("maf", numbers.maf)):
         if values is not None and (bad := (values < 0) | (values > 1)).any():
@@ -32,14 +33,17 @@ def _refuse_impossible(rows: Variants) -> None:
             )
     if numbers.log_p is not None and (bad := numbers.log_p > 1e-6).any():
         raise InputError(
-            f"the p-value of {rows.label(int(bad.argmax()))} is not between 0 and 1. If the column holds logarithms, "
-            f"say so with {use('log10_p')}."
+            f"the p-value of {rows.label(int(bad.argmax()))} is not between 0 and 1. If the column holds base-10 "
+            f"logarithms, say so with {layout.option('log10_p', 'p')}."
         )
     if numbers.odds_ratio is not None and (numbers.odds_ratio < 0).any():
-        raise InputError(f"some odds ratios are negative. If they are log odds ratios, say so with {use('beta')}.")
+        remedy = layout.option("beta", "odds_ratio")
+        raise InputError(f"some odds ratios are negative. If they are log odds ratios, say so with {remedy}.")
     for role, values in (("se", numbers.se), ("varbeta", numbers.varbeta)):
         if values is not None and np.count_nonzero(values < 0) > max(2, len(rows) / 10):
-            raise InputError(f"many values of {role} are negative. Are the effect and its standard error swapped?")
+            raise InputError(
+                f"many values of {role} are negative. If it and the effect are swapped, add {layout.swap}."
+            )
     if numbers.n is not None:
         n = numbers.n
         if np.count_nonzero((n < PEOPLE[0]) | (n > PEOPLE[1])) > len(n) / 2:
@@ -133,7 +137,7 @@ def _loss(rows: Variants, dropped: Flags, usable: Flags) -> list[Note]:
         return [Note(f"its peak is lost: {text}; mend those rows", unreliable=True)]
     return [Note(text)]
 
-# %% ../../nbs/src/data/rows.ipynb #840345b8
+# %% ../../nbs/src/data/rows.ipynb #dbba9846
 CONFLICTING = "dropped (conflicting repeats)"
 
 
@@ -148,8 +152,27 @@ class Tidied:
     notes: list[Note]
 
 
-def tidy(rows: Variants, n: float | None = None, advice: str = "") -> Tidied:
-    """Find the usable rows. `n` replaces their sample sizes, and `advice` says what to do about conflicting repeats."""
+def _rescaled(sizes: Floats | None, n: float, layout: Layout) -> Floats | None:
+    """Return a column of sample sizes scaled so that its largest is `n`, if it shows how N varies."""
+    estimated = "ma_count" in layout.columns and "n" not in layout.columns  # then it varies by rounding
+    if sizes is None or estimated or not PEOPLE[0] <= np.nanmedian(sizes) <= PEOPLE[1]:
+        return None
+    most = np.max(sizes, initial=0, where=sizes <= PEOPLE[1])
+    return None if np.nanmin(sizes) == most else np.minimum(sizes, most) * (n / most)
+
+
+def _overruled(layout: Layout) -> Note:
+    if layout.foreign_p:
+        role = "log10_p" if "log10_p" in layout.columns else "p"
+        raise InputError(
+            f"the effects that you named contradict {layout.columns[role]} at strong variants. If it belongs to "
+            f"another analysis, add {layout.without('p', 'log10_p')}; if it should decide, {layout.option(role, role)}."
+        )
+    return Note("beta / se or z contradicts p at strong variants, so z was taken from p")
+
+
+def tidy(rows: Variants, layout: Layout, n: float | None = None) -> Tidied:
+    """Find the usable rows. `n` is the number of people in the study, if the user gave it."""
     counts, kept = {"read": len(rows)}, np.arange(len(rows))
     if (additive := rows.numbers.additive) is not None and not additive.all():
         counts["dropped (not the additive test)"] = int(np.count_nonzero(~additive))
@@ -158,11 +181,11 @@ def tidy(rows: Variants, n: float | None = None, advice: str = "") -> Tidied:
         raise InputError("it has no rows." if additive is None else "it has no rows of the additive test, ADD.")
     numbers = _given(rows)
     if n is not None:
-        numbers.n = None
+        numbers.n = _rescaled(numbers.n, n, layout)
     if numbers.site is not None and "id" in rows.text and np.count_nonzero(numbers.site == NO_SITE) > len(rows) / 2:
         numbers.site = None
     rows = replace(rows, numbers=numbers)
-    _refuse_impossible(rows)
+    _refuse_impossible(rows, layout)
     _refuse_rounded_positions(rows)
     with np.errstate(all="ignore"):
         made, dropped = _derive(rows, n), np.zeros(len(rows), bool)
@@ -171,9 +194,7 @@ def tidy(rows: Variants, n: float | None = None, advice: str = "") -> Tidied:
                 counts[f"dropped ({reason})"] = int(count)
                 dropped |= faulty
         sound = rows.take(~dropped) if dropped.any() else rows
-        notes = (
-            [Note("beta / se or z contradicts p at strong variants, so z was taken from p")] if made.overruled else []
-        )
+        notes = [_overruled(layout)] if made.overruled else []
         if (repeats := _repeats(sound, made.signed)) is None and sound is rows:
             return Tidied(rows, counts | {"kept": len(rows)}, kept, made.signed, notes)
         usable = ~dropped
@@ -186,7 +207,8 @@ def tidy(rows: Variants, n: float | None = None, advice: str = "") -> Tidied:
                 rows = replace(rows, aliases=(rows.rows[repeated], rows.rows[originals]))
         if not usable.any():
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in list(counts.items())[1:])
-            raise InputError(f"it has no usable rows: {reasons}. {advice if CONFLICTING in counts else ''}".strip())
+            advice = layout.about_repeats if CONFLICTING in counts else ""
+            raise InputError(f"it has no usable rows: {reasons}. {advice}".strip())
         notes += _loss(rows, dropped, usable) if dropped.any() else []
     rows = rows if usable.all() else rows.take(usable)
     return Tidied(rows, counts | {"kept": len(rows)}, kept[usable], made.signed, notes)

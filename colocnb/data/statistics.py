@@ -188,7 +188,7 @@ def derive(numbers: Numbers, n: float | None = None) -> Derived:
         sign = _use_z(numbers, size, sign, given, made)
     if log_p is not None:
         made.overruled = _use_p(numbers, size, log_p, n)
-    signless = np.isnan(sign) | ((sign == 0) & (size.z > 1))
+    signless = np.isnan(sign) | ((sign == 0) & (size.z > 1)) | _disputed(numbers, size.z)
     numbers.z = np.where(signless, _without_sign(numbers, size.z, signless), np.copysign(size.z, sign))
     if beta is not None and (given is not None or log_p is not None):
         se = _filled(numbers.se, np.where((ratio := abs(beta) / size.z) > 0, ratio, np.nan))
@@ -198,6 +198,16 @@ def derive(numbers: Numbers, n: float | None = None) -> Derived:
     underflow = False if numbers.from_p is None else numbers.from_p & np.isinf(numbers.z)
     made.faults["no statistic"] = ~(np.isfinite(numbers.z) | underflow)
     return made
+
+
+def _disputed(numbers: Numbers, size: Floats) -> Flags:
+    """Return the rows whose columns differ in sign, if they are few. More is a fault of a whole column."""
+    disputed = np.zeros(len(size), bool)
+    log_odds = None if numbers.odds_ratio is None else np.log(numbers.odds_ratio)
+    for other in (numbers.reported_z, log_odds):
+        if numbers.beta is not None and other is not None:
+            disputed |= numbers.beta * other < 0
+    return disputed & (size > 1) & (np.count_nonzero(disputed) <= len(size) / 10)
 
 
 def _without_sign(numbers: Numbers, size: Floats, signless: Flags) -> Floats | float:

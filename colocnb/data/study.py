@@ -111,7 +111,7 @@ class FineMapped:
         columns = enumerate(np.asarray(numbers.log_bf).T, start=1)
         return cls({at: column for at, column in columns if not np.isnan(column).all()}, real)
 
-# %% ../../nbs/src/data/study.ipynb #3bb47c8e
+# %% ../../nbs/src/data/study.ipynb #d0c4b31c
 class Study(Shown):
     """Summary statistics: a row per variant, and what is known about the trait.
 
@@ -125,7 +125,8 @@ class Study(Shown):
     kind : {"quant", "cc"}, optional
         A quantitative or a case-control trait. By default, what its format, odds ratios or counts of cases say.
     n : float, optional
-        The number of people, cases and controls together. It replaces a column of sample sizes.
+        The number of people, cases and controls together. A column of sample sizes is scaled to have this as its
+        largest, and so keeps its variation.
     sd_y : float, optional
         The standard deviation of a quantitative trait, in the units of the effects. By default it is estimated from the
         standard errors, N and allele frequencies.
@@ -173,7 +174,7 @@ class Study(Shown):
         self.trait = name or rows.trait or self.origin.name
         with naming(self.source, self.origin.options):
             check_options(**given)
-            tidied = tidy(rows, given["n"], self.origin.layout.about_repeats)
+            tidied = tidy(rows, self.origin.layout, given["n"])
             self.variants, self.counts, self._kept = tidied.rows, tidied.counts, tidied.kept
             self.kind = self._kind(given)
         self.sd_y: float | None = given["sd_y"]
@@ -182,7 +183,8 @@ class Study(Shown):
         self.tissue, self.remarks = rows.tissue, tidied.notes
         if numbers.z is not None and numbers.effect is not None and not self.directed:
             self.variants = replace(self.variants, directed=False)
-        if self.origin.layout.effective_n and numbers.n is not None and (s := given["case_fraction"]):
+        self._effective_n = self.origin.layout.effective_n and numbers.n is not None and given["n"] is None
+        if self._effective_n and (s := given["case_fraction"]):
             numbers.n = numbers.n / (4 * s * (1 - s))
 
     def _kind(self, given: dict[str, Any]) -> str | None:
@@ -233,7 +235,7 @@ class Study(Shown):
 
     @cached_property
     def n(self) -> float | None:
-        """The number of people; the median, where it differs by variant."""
+        """The number of people, as given; or else the median of the variants' own."""
         if (n := self.variants.numbers.n) is not None and self._options["n"] is None:
             return float(n[0] if (n == n[0]).all() else np.nanmedian(n))
         counts = self.origin.layout.case_counts
@@ -245,7 +247,7 @@ class Study(Shown):
         numbers, counts = self.variants.numbers, self.origin.layout.case_counts
         if self._options["case_fraction"] or self.kind != "cc":
             return self._options["case_fraction"]  # type: ignore[no-any-return]
-        if self.origin.layout.effective_n and numbers.n is not None:
+        if self._effective_n:
             return 0.5 if numbers.se is None else None  # with an effective N, z scales as in a balanced study
         if numbers.n_cases is not None and self.n and 0 < (share := np.nanmedian(numbers.n_cases) / self.n) < 1:
             return float(share)
@@ -274,19 +276,29 @@ class Study(Shown):
         """What happened to the rows that were read, and what is missing for a direction."""
         lost = [f"{count:,} {reason}" for reason, count in self.counts.items() if reason.startswith("dropped")]
         notes = [Note(f"of {self.counts['read']:,} rows, {', '.join(lost)}")] if lost else []
-        has_alleles, columns = self.variants.numbers.effect is not None, self.origin.layout.columns
-        if self.signed and not self.directed and (has_alleles or self.origin.source):
-            headers = [columns[role] for role in ("allele1", "allele2", "alt", "ref") if role in columns]
-            if headers:
-                remedy = f"name the effect allele among {', '.join(headers)}, as in {use('effect_allele', headers[0])}"
-            elif has_alleles and "variant" in columns:
-                remedy = f"if each name ends in the effect allele, add {use('effect_allele', columns['variant'])}"
-            else:
-                remedy = "add a column effect_allele"
-            notes.append(Note(f"no direction is given, as nothing says which allele the effects belong to; {remedy}"))
-        elif self.directed and (beta := self.variants.numbers.beta) is not None and np.isnan(beta).any():
-            notes.append(Note(f"{np.isnan(beta).sum():,} variants have no effect estimate, and so give no direction"))
+        notes += [Note(text) for text in (self.origin.layout.about_analyses, self._about_direction()) if text]
         return notes + self.remarks
+
+    def _about_direction(self) -> str:
+        """Say why some or all variants give no direction, and what to add."""
+        layout, numbers = self.origin.layout, self.variants.numbers
+        if self.directed:
+            count = np.count_nonzero(self.variants.alleles[0] == 0)
+            return f"{count:,} variants lack an effect allele or a sure sign, and so give no direction" if count else ""
+        has_alleles, columns = numbers.effect is not None, layout.columns
+        from_a_program = self.origin.source or layout.format.signature
+        if isinstance(self.evidence, FineMapped) or not (has_alleles or from_a_program):
+            return ""
+        if not self.signed:
+            remedy = f"; if {layout.signs[1]} holds them, add {use(*layout.signs)}" if layout.signs else ""
+            return f"no direction is given, as its statistics have no signs{remedy}"
+        if headers := [columns[role] for role in ("allele1", "allele2", "alt", "ref") if role in columns]:
+            remedy = f"name the effect allele among {', '.join(headers)}, as in {use('effect_allele', headers[0])}"
+        elif has_alleles and "variant" in columns:
+            remedy = f"if each name ends in the effect allele, add {use('effect_allele', columns['variant'])}"
+        else:
+            remedy = "add a column effect_allele"
+        return f"no direction is given, as nothing says which allele the effects belong to; {remedy}"
 
     @property
     def input_rows(self) -> Ints:

@@ -19,7 +19,7 @@ from ..data.cells import to_numbers
 from ..data.columns import parse
 from ..data.compute import ordered_map
 from ..data.layout import is_known, recognise
-from ..data.ld import KEEP_ORDER, check_size
+from ..data.ld import check_size, with_labelled_alleles
 from ..data.notes import InputError, naming
 from ..data.options import FilePath
 from ..data.variants import MISSING, Floats, Variants
@@ -61,8 +61,6 @@ def _start(lines: list[bytes]) -> tuple[int, str, list[str], bool, int]:
         below = (_width(row, separator) for row in lines[number + 1 : number + 3])
         if _is_row(cells) or (blank and list(below) != [2, 3]):  # or the tip of a triangle
             break
-        if {"SNP_A", "ID_A"} & set(cells):
-            raise InputError(f"this is a list of pairs. Give the genotypes, or a matrix from {KEEP_ORDER}.")
         above = text
     else:
         raise InputError(
@@ -184,7 +182,9 @@ def variants_from(table: pd.DataFrame) -> Variants:
     if not {"id", "pos"} & layout.columns.keys():
         raise InputError("found no column that names the variants. Call it `id`, or give `chrom` and `pos`.")
     variants = parse(table, layout).bare()  # r is the same whichever of two columns of alleles a matrix counts
-    return variants if layout.oriented else replace(variants, numbers=replace(variants.numbers, eaf=None))
+    if not layout.oriented:
+        variants = replace(variants, numbers=replace(variants.numbers, eaf=None))
+    return with_labelled_alleles(variants)
 
 
 def read_variants(path: FilePath) -> Variants:

@@ -22,6 +22,7 @@ from ..data.region import Region
 from ..data.variants import Variants
 from .atomic import atomic_write
 from .inputs import matrix_variants, plink_log
+from .ld_pairs import is_list_of_pairs, read_pairs
 from .matrix import read_matrix, read_variants, variants_from
 from .records import PerThread
 from .text import read_cells
@@ -71,11 +72,21 @@ def _plink_binary(path: Path, count: int | None) -> Any:
     )
 
 
-def _load(path: Path, count: int | None) -> tuple[Any, list[str]]:
-    """Return a matrix, and the names of its variants if the file has them."""
+def _named(names: list[str]) -> Variants | None:
+    return variants_from(pd.DataFrame({"id": names})) if names else None
+
+
+def _load(path: Path, count: int | None) -> tuple[Any, Variants | None]:
+    """Return a matrix, and its variants if the file names them."""
     if path.suffix.lower() in (".npy", ".npz"):
-        return _numpy(path), []
-    return (_plink_binary(path, count), []) if path.suffix.lower() == ".bin" else read_matrix(path)
+        return _numpy(path), None
+    if path.suffix.lower() == ".bin":
+        return _plink_binary(path, count), None
+    if is_list_of_pairs(path):
+        matrix, table = read_pairs(path)
+        return matrix, variants_from(table)
+    matrix, names = read_matrix(path)
+    return matrix, _named(names)
 
 # %% ../../nbs/src/io/saved_ld.ipynb #d306cd53
 @dataclass(frozen=True, eq=False)
@@ -106,8 +117,8 @@ class MatrixPanel:
         if listing is not None:
             variants = variants_from(listing) if isinstance(listing, pd.DataFrame) else read_variants(listing)
         matrix, own = _load(path, len(names) or len(variants or ()))
-        if names := own or names:
-            variants = variants_from(pd.DataFrame({"id": names})) if variants is None else in_order_of(names, variants)
+        if named := own or _named(names):
+            variants = named if variants is None else in_order_of(named, variants)
         panel = cls(path, source, variants, "major" if major else "unchecked")
         panel.loaded.value = matrix
         return panel

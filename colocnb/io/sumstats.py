@@ -305,7 +305,8 @@ def read_sumstats(
     kind : {"quant", "cc"}, optional
         A quantitative or a case-control trait. By default, what its format, odds ratios or counts of cases say.
     n : float, optional
-        The number of people, cases and controls together. It replaces a column of sample sizes.
+        The number of people, cases and controls together. A column of sample sizes is scaled to have this as its
+        largest, and so keeps its variation.
     sd_y : float, optional
         The standard deviation of a quantitative trait, in the units of the effects. By default it is estimated from the
         standard errors, N and allele frequencies.
