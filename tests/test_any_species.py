@@ -186,6 +186,11 @@ def test_peaks_rank_by_adjusted_from_a_megabase_on(long_file, tmp_path):
         assert colocnb.plot(table, peaks=peaks).axes[0].get_ylabel() == score
 
 
+def test_the_command_draws_the_score_that_ranked_its_peaks(cli, long_file, tmp_path):
+    run = cli("ldabf", long_file, "--plot", tmp_path / "scan.svg")
+    assert run.status == 0 and "ranked by adjusted" in run.err and "adjusted" in (tmp_path / "scan.svg").read_text()
+
+
 def test_a_table_of_an_earlier_release_is_ranked_by_ld_abf_alone_or_joined(long_file):
     new = scan_chromosomes(long_file)
     old = new.loc[:, :"excess_het"]

@@ -95,7 +95,7 @@ def _regions(given: Regions) -> list[Region] | None:
         return None
     return read_bed(given) if isinstance(given, str | os.PathLike) else list(map(Region.parse, given))
 
-# %% ../../nbs/src/workflows/chromosomes.ipynb #1d37e22a
+# %% ../../nbs/src/workflows/chromosomes.ipynb #59907ca8
 def _outputs(options: ScanOptions, populations: list[str]) -> AbstractContextManager[object]:
     tables, tracks = [options.output, options.population_peaks, options.gene_table], list[FilePath]()
     if options.bedgraph:
@@ -155,7 +155,7 @@ def _report_peaks(
         loci = name_genes(compare_populations(found, ranked(), populations, rule.gap), genes)
         write_table(loci, options.population_peaks, settings=settings)
     if options.draw:
-        drawn = ["CHROM", "POS", "ID", rule.score, "MAF", "population", "excess_het"]
+        drawn = ["CHROM", "POS", "ID", "LD-ABF", "adjusted", "MAF", "population", "excess_het"]
         table = pd.concat((table.filter(drawn) for table in scan.tables()), ignore_index=True)
         table.attrs["settings"] = found.attrs["settings"] = settings
         options.draw(table, peaks=found, genes=genes)
