@@ -50,7 +50,8 @@ def pieces(cells: list[dict]) -> list[Piece]:
         text = cell["source"]
         for equation in EQUATION.findall(text):
             for tag in re.findall(r"\\tag\{(.*?)\}", equation):
-                found.append(Piece("equation", f"({tag})", equation, number))
+                alone = re.sub(r"[,.;]\s*(?=\\tag)", " ", equation)  # its sentence stays behind
+                found.append(Piece("equation", f"({tag})", alone, number))
         if summary := re.search(r"^## Summary\n(.*?)(?=^\*\*Next|^## |\Z)", text, re.DOTALL | re.MULTILINE):
             found.append(Piece("summary", "", summary[1].strip(), number))
         if (solution := SOLUTION.search(text)) and isinstance(choice := find_exercise(solution["name"]), Choice):

@@ -9,7 +9,9 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
+from urllib.parse import unquote
 
 import nbformat
 import pytest
@@ -47,13 +49,15 @@ def test_students_get_no_solution_directive_or_output(courses):
         assert not any(cell.get("outputs") for cell in student)
 
 
+@cache
+def prose_of(path):
+    if path.suffix == ".md":
+        return path.read_text(encoding="utf-8")
+    return "\n".join(cell.source for cell in cells(path) if cell.cell_type == "markdown")
+
+
 def links_of(path):
-    prose = (
-        "\n".join(cell.source for cell in cells(path) if cell.cell_type == "markdown")
-        if path.suffix == ".ipynb"
-        else path.read_text(encoding="utf-8")
-    )
-    return re.findall(r"\]\((?!https?://)([^)#\s]+)#?([^)\s]*)\)", prose)
+    return re.findall(r"\]\((?!https?://)([^)#\s]*)#?([^)\s]*)\)", prose_of(path))
 
 
 def follow_links(folder):
@@ -61,10 +65,16 @@ def follow_links(folder):
     followed = 0
     for path in (*folder.rglob("*.ipynb"), *folder.rglob("*.md")):
         for page, anchor in links_of(path):
-            target = (path.parent / page).resolve()
+            target = (path.parent / page if page else path).resolve()
             assert target.is_file() and target.is_relative_to(folder.resolve()), (path, page)
             if target.stem.endswith("bibliography") and anchor:
                 assert f'id="{anchor}"' in target.read_text(encoding="utf-8").replace("\\", ""), (path, anchor)
+            elif anchor:  # as JupyterLab names a heading
+                headings = re.findall(r"^#+ (.*)", prose_of(target), re.MULTILINE)
+                assert unquote(anchor) in [re.sub("[*`]", "", one).replace(" ", "-") for one in headings], (
+                    path,
+                    anchor,
+                )
             followed += 1
     return followed
 
@@ -103,6 +113,16 @@ def test_work_is_never_overwritten(cli, tmp_path, again):
     assert again or (deleted.exists() and "Wrote 1 file," in run.err)
 
 
+@pytest.mark.parametrize(("options", "prefix"), [([], ""), (["--solutions"], "source")])
+def test_a_lesson_that_an_earlier_release_numbered_otherwise_is_not_written_twice(cli, tmp_path, options, prefix):
+    old = tmp_path / prefix / "coloc/03_bayes_factor.ipynb"
+    old.parent.mkdir(parents=True)
+    old.write_text("my answers")
+    assert cli("course", tmp_path, *options).status == 0
+    assert list(old.parent.glob("*bayes_factor*")) == [old] and old.read_text() == "my answers"
+    assert (old.name, "") in links_of(next(old.parent.glob("*_posterior.ipynb")))
+
+
 def test_a_file_in_place_of_the_folder_is_refused(cli, tmp_path):
     (tmp_path / "notes").write_text("mine")
     run = cli("course", tmp_path / "notes")
@@ -123,6 +143,12 @@ def test_lessons_magic_links_to_what_it_copied(shell):
     html = shell.run_line_magic("lessons", '"my & lessons"')._repr_html_()
     assert re.findall(r'href="my%20%26%20lessons/(.*?)"', html) == [lesson.path for lesson in lessons()]
     assert "my &amp; lessons" in html and Path("my & lessons/coloc/00_opening.ipynb").is_file()
+
+
+def test_bad_input_shows_its_message_and_no_traceback(shell, capsys):
+    assert not shell.run_cell("import colocnb\ncolocnb.read_sumstats('absent.tsv')").success
+    (shown,) = capsys.readouterr().out.strip().splitlines()
+    assert shown.startswith("InputError: absent.tsv")
 
 
 def test_check_and_hint_magics(shell, capsys):

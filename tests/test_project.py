@@ -1,5 +1,7 @@
 """Each mistake of the blind project can be found from the student's three files, and the key is right."""
 
+import re
+
 import nbformat
 import numpy as np
 import pandas as pd
@@ -9,7 +11,8 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 import colocnb
-from colocnb.course.mistakes import MISTAKES, analyse, simulate_case
+from colocnb.course.mistakes import MISTAKES, simulate_case
+from colocnb.course.project import _key
 
 
 def diagnose(table, panel, sd):
@@ -55,20 +58,51 @@ def diagnose_both(tables, panel):
     }
 
 
+def remedied(case, repaired):
+    """Return the result of each remedy that the key accepts, with the scale given and with it estimated."""
+    attempts = [(repaired, 1), (repaired, None)]
+    if case.mistake == "units":
+        attempts.append((case.tables["expression"], 40))
+    if case.mistake == "another build":  # colocnb matches by rsID
+        attempts.append((case.tables[case.spoiled], 1))
+    assert len(attempts) == 2 + (" or " in MISTAKES[case.mistake].remedy), "the key accepts a remedy that is not tried"
+    for table, sd_y in attempts:
+        tables = case.tables | {case.spoiled: table}
+        disease = colocnb.Study(tables["disease"], kind="cc", case_fraction=0.2)
+        yield colocnb.coloc_abf(disease, colocnb.Study(tables["expression"], kind="quant", sd_y=sd_y)).summary.iloc[0]
+
+
+def check_deal(case):
+    found = diagnose_both(case.tables, case.panel)
+    assert list(found) == [(case.spoiled, case.mistake)]
+    repaired = found[case.spoiled, case.mistake]
+    assert (repaired is None) == MISTAKES[case.mistake].remedy.startswith("None")
+    answers = dict(re.findall(r"^- \*\*(.*?):\*\* (.+)", _key("s", case), re.MULTILINE))
+    assert {"File", "Mistake", "Trace", "Control", "Remedy", "Consequence", "Range of p12", "A limit"} <= set(answers)
+    if repaired is None:
+        assert answers["Verdict"].startswith("withhold") and answers["The rows that remain"]
+        return
+    for result in remedied(case, repaired):
+        assert answers["Verdict"].startswith(result["verdict"]) and answers["Figure"]
+        if result["verdict"] == "shared":
+            assert {"same": "raises", "opposite": "lowers"}[result["direction"]] in answers["Direction"]
+
+
 @pytest.mark.parametrize("mistake", MISTAKES)
 @settings(max_examples=4)
 @given(seed=st.integers(0, 2**64))
-def test_a_mistake_leaves_its_own_trace_and_its_remedy_restores_the_truth(mistake, seed):
-    case = simulate_case(seed, mistake)
-    found = diagnose_both(case.tables, case.panel)
-    assert list(found) == [(case.spoiled, mistake)]
-    repaired = found[case.spoiled, mistake]
-    assert (repaired is None) == MISTAKES[mistake].remedy.startswith("None")
-    if repaired is not None:
-        result = analyse(case.tables | {case.spoiled: repaired})
-        assert result["verdict"] == case.verdict and (
-            case.verdict == "distinct" or result["direction"] == case.direction
-        )
+def test_a_mistake_leaves_its_own_trace_and_every_remedy_gives_the_keys_answer(mistake, seed):
+    check_deal(simulate_case(seed, mistake))
+
+
+def test_a_seed_deals_what_it_did_in_0_2_0():
+    """Or a key that is written again would not fit the student's files."""
+    deals = [simulate_case([seed, 1, 2]) for seed in range(3)]
+    assert [(*case.causal, case.mistake) for case in deals] == [
+        ("rs1163", "rs1153", "units"),
+        ("rs1209", "rs1183", "odds ratios"),
+        ("rs1136", "rs1136", "one wrong sign"),
+    ]
 
 
 def test_the_written_files_fit_the_keys_and_hold_no_answer(cli, tmp_path):
@@ -85,6 +119,8 @@ def test_the_written_files_fit_the_keys_and_hold_no_answer(cli, tmp_path):
         assert f"{study}.tsv" in key and MISTAKES[mistake].story in key
     nbformat.validate(nbformat.read(folders[0] / "project.ipynb", 4))
     assert len(colocnb.ld_abf(colocnb.read_haplotypes(folders[0] / "panel.tsv"))) > 290
+    haplotypes = pd.read_csv(folders[0] / "panel.tsv", sep="\t").filter(regex=r"^h\d")
+    np.testing.assert_allclose(colocnb.read_ld(folders[0] / "panel.tsv").matrix, np.corrcoef(haplotypes), atol=1e-6)
     assert "20 marks" in (tmp_path / "instructor/rubric.md").read_text()
 
 

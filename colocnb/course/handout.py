@@ -16,7 +16,7 @@ from .lessons import APPENDICES, PARTS, Lesson, lessons, notebook_folder
 # %% auto #0
 __all__ = ['CONTENTS', 'SYLLABUS', 'NBGRADER_CONFIG', 'Handout', 'write_course']
 
-# %% ../../nbs/src/course/handout.ipynb #c138089b
+# %% ../../nbs/src/course/handout.ipynb #bebe4157
 CONTENTS = """# Colocalization and LD-ABF: the course
 
 Read the lessons in order, running each cell. The exercises are at the end: replace `raise NotImplementedError()` with
@@ -27,7 +27,7 @@ each time you ask. Where a cell says YOUR ANSWER HERE, double-click it and write
 SYLLABUS = """# Syllabus
 
 Students need first-year statistics and some NumPy, and no genetics. The groundwork comes first; after it, LD-ABF can be
-taught independently of the three parts on colocalization. Each exercise is worth one mark. Written derivations are
+taught independently of the parts on colocalization. Each exercise is worth one mark. Written derivations are
 worth none until you give their cells points. The assignment `appendix` is optional: no other lesson needs it.
 
 This folder is an nbgrader course, and each folder in `source` is an assignment that stands alone. From here:
@@ -83,47 +83,55 @@ def write_course(folder: str | Path, *, solutions: bool = False) -> Handout:
     """
     folder = Path(folder).expanduser()
     prefix = "source/" if solutions else ""
-    files = {folder / prefix / page: text for page, text in (_assignments() if solutions else _handout()).items()}
+    pages = {page.path: _place(page.path, folder / prefix) for page in lessons() + lessons(APPENDICES)}
+    texts = _assignments(pages) if solutions else _handout(pages)
+    files = {folder / prefix / page: text for page, text in texts.items()}
     start = folder / ("syllabus.ipynb" if solutions else "contents.ipynb")
     if solutions:
         files |= {
-            start: notebook_json([("markdown", SYLLABUS + _timetable(prefix))]),
+            start: notebook_json([("markdown", SYLLABUS + _timetable(prefix, pages))]),
             folder / "nbgrader_config.py": NBGRADER_CONFIG,
         }
     else:
-        links = ", ".join(f"[{page.title}]({page.path})" for page in lessons(APPENDICES))
-        files[start] = notebook_json([("markdown", f"{CONTENTS}{_timetable(prefix)}\nTo look up: {links}.")])
+        links = ", ".join(f"[{page.title}]({pages[page.path]})" for page in lessons(APPENDICES))
+        files[start] = notebook_json([("markdown", f"{CONTENTS}{_timetable(prefix, pages)}\nTo look up: {links}.")])
     written = [path for path, text in files.items() if create_file(path, text)]
-    places = {folder / prefix / lesson.path: lesson for lesson in lessons()}
+    places = {folder / prefix / pages[lesson.path]: lesson for lesson in lessons()}
     return Handout(start, places, written, kept=[path for path in files if path not in written])
+
+
+def _place(page: str, folder: Path) -> str:
+    """Return a page's path within the folder: its own, unless it is there already under another number."""
+    path = folder / page
+    twins = sorted(path.parent.glob(f"[0-9][0-9]{path.name[2:]}"))
+    return twins[0].relative_to(folder).as_posix() if twins and path not in twins else page
 
 
 def _read(page: str) -> str:
     return (notebook_folder() / page).read_text(encoding="utf-8")
 
 
-def _handout() -> dict[str, str]:
+def _handout(pages: dict[str, str]) -> dict[str, str]:
     """Return the text of each of the student's notebooks."""
     from colocnb.course.notebooks import clear_solutions, instructor_version
 
-    pages = {page.path: page.path for page in lessons() + lessons(APPENDICES)}
-    notebooks = {page: instructor_version(_read(page), page, pages) for page in pages}
+    notebooks = {place: instructor_version(_read(page), page, pages) for page, place in pages.items()}
     for notebook in notebooks.values():
         clear_solutions(notebook)
     return {page: json.dumps(notebook, indent=1) for page, notebook in notebooks.items()}
 
 
-def _assignments() -> dict[str, str]:
+def _assignments(pages: dict[str, str]) -> dict[str, str]:
     """Return the text of each file in nbgrader's source folder. Reference is Markdown, or it would be marked."""
     from colocnb.course.notebooks import instructor_version, relink
 
-    paths, appendices = ([page.path for page in pages] for pages in (lessons(), lessons(APPENDICES)))
+    paths, appendices = ([page.path for page in kind] for kind in (lessons(), lessons(APPENDICES)))
     files = {}
     for folder in dict.fromkeys(map(posixpath.dirname, paths)):
-        own = {path: path for path in paths if posixpath.dirname(path) == folder}
+        own = {path: pages[path] for path in paths if posixpath.dirname(path) == folder}
         copies = {path: f"{folder}/{Path(path).stem}.md" for path in appendices}
         for path in own:
-            files[path] = json.dumps(instructor_version(_read(path), path, own | copies), indent=1)
+            files[own[path]] = json.dumps(instructor_version(_read(path), path, own | copies), indent=1)
         for path, copy in copies.items():
             files[copy] = relink(_as_markdown(_read(path)), path, own | copies, moved_to=folder)
     return files
@@ -142,7 +150,7 @@ def _as_markdown(notebook: str) -> str:
     return "\n\n".join(parts)
 
 
-def _timetable(prefix: str) -> str:
+def _timetable(prefix: str, pages: dict[str, str]) -> str:
     """Return a table of lessons for each part, in Markdown."""
     lines, number = [], 0
     for part, patterns in PARTS.items():
@@ -151,6 +159,6 @@ def _timetable(prefix: str) -> str:
         lines += ["| | Lesson | Subject | Minutes | Exercises |", "|--:|:--|:--|--:|--:|"]
         for lesson in chapters:
             number += 1
-            link = f"[{lesson.title}]({prefix}{lesson.path})"
+            link = f"[{lesson.title}]({prefix}{pages[lesson.path]})"
             lines.append(f"| {number} | {link} | {lesson.question} | {lesson.minutes} | {len(lesson.exercises)} |")
     return "\n".join([*lines, ""])

@@ -15,9 +15,13 @@ from dataclasses import dataclass
 # %% auto #0
 __all__ = ['IN_SHELL', 'InputError', 'NoVariants', 'Note', 'renamed', 'as_called', 'naming']
 
-# %% ../../nbs/src/data/notes.ipynb #7284e73d
+# %% ../../nbs/src/data/notes.ipynb #4ed28c94
 class InputError(ValueError):
     """Input that cannot be used. The message names the file, the cause and the remedy."""
+
+    def _render_traceback_(self) -> list[str]:
+        """Have IPython show the message alone: the fault is in the input, and not in our frames."""
+        return [f"InputError: {self}"]
 
 
 class NoVariants(InputError):

@@ -24,7 +24,7 @@ from .saved_ld import MatrixPanel
 # %% auto #0
 __all__ = ['LDPanel', 'read_ld']
 
-# %% ../../nbs/src/io/ld.ipynb #1ffe5fce
+# %% ../../nbs/src/io/ld.ipynb #79b22c2a
 class LDPanel:
     """A source of LD for region after region, which can be sent to other processes. It has `read_ld`'s options."""
 
@@ -79,8 +79,8 @@ def read_ld(
     Parameters
     ----------
     path
-        Genotypes (VCF, BCF, or PLINK's `.pgen` or `.bed`), or a matrix of signed r: text, `.npy`, `.npz` or PLINK's
-        `.bin`, whole or as a triangle.
+        Genotypes (VCF, BCF, PLINK's `.pgen` or `.bed`, or a table of haplotypes), or a matrix of signed r: text,
+        `.npy`, `.npz` or PLINK's `.bin`, whole or as a triangle.
     region
         `CHR:START-END`, counted from 1 with both ends included; by default the whole file.
     samples

@@ -7,14 +7,17 @@ for (const formula of document.querySelectorAll(".math")) {
   });
 }
 
-// Shrink a slide until it fits.
+// Shrink a slide until it fits, and give its figure whatever room is left.
 function fitSlide() {
   const slide = Reveal.getCurrentSlide();
   const { width, height } = Reveal.getConfig();
+  const figure = slide.querySelector("img");
+  figure?.style.removeProperty("height");
   for (let percent = 100; percent >= 40; percent -= 4) {
     slide.style.fontSize = `${percent}%`;
     if (slide.scrollWidth <= width && slide.scrollHeight <= height) break;
   }
+  if (figure) figure.style.height = `${figure.offsetHeight + height - slide.scrollHeight - 2}px`;
 }
 for (const event of ["ready", "slidechanged"]) Reveal.on(event, fitSlide);
 document.fonts.addEventListener("loadingdone", () => Reveal.isReady() && fitSlide());
