@@ -22,6 +22,7 @@ from site_slides import html_name, source_of, write_deck
 
 from colocnb.course.handout import write_course
 from colocnb.course.lessons import PARTS, Lesson, lessons
+from colocnb.data.options import VERSION
 
 ROOT = Path(__file__).resolve().parents[1]
 # Each folder of the site that comes from npm: the package, and the files taken from it.
@@ -29,6 +30,7 @@ FETCHED = {
     "katex": ("katex@0.16.22", ["dist/katex.min.js", "dist/katex.min.css", "dist/fonts/*.woff2", "LICENSE"]),
     "reveal": ("reveal.js@5.2.1", ["dist/reveal.js", "dist/reveal.css", "plugin/notes/notes.js", "LICENSE"]),
 }
+WHEEL = f"colocnb-{VERSION}-py3-none-any.whl"
 MARKER = ".nojekyll"  # GitHub Pages wants it, and it tells a folder built here from any other
 
 
@@ -55,7 +57,7 @@ def banner(lesson: Lesson, address: str) -> str:
     """Return the line under a lesson's title. The query keeps Quarto from taking the download for one of its pages."""
     notebook = f'<a href="../../notebooks/{lesson.path}?download" download>Download this lesson</a>'
     everything = '<a href="../../colocnb-course.zip" download>the whole course</a>'
-    installed = "[colocnb installed](../../index.ipynb)"
+    installed = "[colocnb installed](../../index.ipynb#install)"
     install = f'`pip install "colocnb[notebook] @ git+{address}"`' if address else installed
     slides = f' <a href="../../slides/{html_name(lesson)}">Slides</a>.' if source_of(lesson).exists() else ""
     return f"{notebook} or {everything} to do the exercises, with {install}.{slides}"
@@ -66,10 +68,30 @@ def make_project(project: Path, address: str, only: list[str]) -> None:
     shutil.copytree(ROOT / "nbs", project, ignore=shutil.ignore_patterns(".*", "slides"))
     (project / "_quarto.yml").write_text(yaml.safe_dump(configuration(address), sort_keys=False), encoding="utf-8")
     banners = {f"book/{one.path}": banner(one, address) for one in lessons()}
+    offer_wheel(project / "index.ipynb")
     for path in project.rglob("*.ipynb"):
         page = path.relative_to(project).as_posix()
         if not only or page.startswith(tuple(only)):
             prepare_page(path, banners.get(page, ""))
+
+
+def offer_wheel(front_page: Path) -> None:
+    """Have the front page install from the site's own copy of the package, since its readers have no repository."""
+    notebook = json.loads(front_page.read_bytes())
+    text = "".join(notebook["cells"][0]["source"])
+    link = f'<a href="{WHEEL}" download>download the package</a>, and in its folder run'
+    notebook["cells"][0]["source"] = text.replace("in a copy of the repository", link).replace('".[', f'"{WHEEL}[')
+    front_page.write_text(json.dumps(notebook), encoding="utf-8")
+
+
+def build_wheel(site: Path, scratch: Path) -> None:
+    """Build the package into the site. setuptools leaves files where it works, so it works on a copy."""
+    for name in ("colocnb", "nbs/book"):
+        shutil.copytree(ROOT / name, scratch / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("setup.py", "settings.ini", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, scratch)
+    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", site, scratch]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
 def write_decks(site: Path, only: list[str]) -> None:
@@ -133,7 +155,10 @@ def build(site: Path, only: list[str], address: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         project = Path(scratch, "book")
         make_project(project, address, only)
-        built = render(project, only or [path.name for path in project.iterdir() if page_count(path)])
+        everything = ["index.ipynb", "book", "guides", *(f"src/{path.name}" for path in (project / "src").iterdir())]
+        built = render(project, only or everything)
+        if not only:
+            build_wheel(built, Path(scratch, "package"))
         write_decks(built, only)
         for name, (package, patterns) in FETCHED.items():
             fetch(package, patterns, built / name)

@@ -7,17 +7,20 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 from urllib.parse import unquote, urlsplit
+from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import colocnb
-from colocnb.course.lessons import lessons
+from colocnb.course.lessons import PARTS, lessons
 
 SITE = os.environ.get("COLOCNB_SITE")
 CHROMIUM = shutil.which("chromium")
@@ -72,9 +75,9 @@ def root(tmp_path_factory):
         server.shutdown()
 
 
-@pytest.fixture(scope="module")
-def tab(root):
-    """A browser tab, and the list of errors it has met. Any request beyond the site is stopped, and is an error."""
+@contextmanager
+def open_tab():
+    """Yield a browser tab, and the errors it has met. Any request beyond the site is stopped, and is an error."""
     with sync_playwright() as playwright:
         # Intercepting requests would do too, but it turns off the cache, and every page would parse its scripts afresh.
         only_loopback = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
@@ -88,20 +91,33 @@ def tab(root):
 
 
 @pytest.fixture(scope="module")
-def pages(root, tab):
-    page, errors = tab
+def tab(root):
+    with open_tab() as opened:
+        yield opened
+
+
+def read_pages(root, names):
     found = {}
-    for name in sorted(path.relative_to(SITE).as_posix() for path in Path(SITE).rglob("*.html")):
-        if name.startswith(("slides/", "site_libs/")):
-            continue
-        page.set_viewport_size({"width": 1300, "height": 900})
-        page.goto(root + name)
-        facts = page.evaluate(READ_PAGE)
-        page.set_viewport_size({"width": 375, "height": 700})
-        page.evaluate("document.fonts.ready.then(() => null)")
-        found[name] = facts | {"overflow": page.evaluate(OVERFLOW), "errors": errors.copy()}
-        errors.clear()
+    with open_tab() as (page, errors):
+        for name in names:
+            page.set_viewport_size({"width": 1300, "height": 900})
+            page.goto(root + name)
+            facts = page.evaluate(READ_PAGE)
+            page.set_viewport_size({"width": 375, "height": 700})
+            page.evaluate("document.fonts.ready.then(() => null)")
+            found[name] = facts | {"overflow": page.evaluate(OVERFLOW), "errors": errors.copy()}
+            errors.clear()
     return found
+
+
+@pytest.fixture(scope="module")
+def pages(root):
+    """What each page holds. Two browsers read half each."""
+    names = sorted(path.relative_to(SITE).as_posix() for path in Path(SITE).rglob("*.html"))
+    names = [name for name in names if not name.startswith(("slides/", "site_libs/"))]
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(partial(read_pages, root), [names[::2], names[1::2]])
+    return first | second
 
 
 def page_of(notebook):
@@ -151,6 +167,36 @@ def test_each_lesson_links_to_its_student_notebook(pages, root):
         assert f"{root}notebooks/{lesson.path}?download" in pages[page_of(f"book/{lesson.path}")]["links"]
 
 
+def test_the_next_links_lead_through_every_lesson_in_order(root, tab):
+    page, _ = tab
+    page.set_viewport_size({"width": 1300, "height": 900})
+    page.goto(root)
+    for lesson in lessons():
+        page.locator(".nav-page-next a").dispatch_event("click")
+        page.wait_for_url(root + page_of(f"book/{lesson.path}"), wait_until="domcontentloaded", timeout=10_000)
+
+
+def test_the_front_page_offers_the_package_and_leads_to_each_first_lesson(root, tab):
+    page, _ = tab
+    page.goto(root)
+    with page.expect_download() as started:
+        page.get_by_text("download the package").click()
+    assert f'pip install "{started.value.suggested_filename}[notebook]"' in page.locator("main").inner_text()
+    assert {"colocnb/cli/main.py", "colocnb/book/coloc/00_opening.ipynb"} <= set(
+        ZipFile(started.value.path()).namelist()
+    )
+    for text, part in (("colocalization", "Colocalization"), ("LD-ABF", "LD-ABF")):
+        link = page.locator("tr", has_text="Learn the methods").get_by_role("link", name=text, exact=True)
+        assert link.evaluate("link => link.href") == root + page_of(f"book/{lessons(PARTS[part])[0].path}")
+
+
+@pytest.mark.parametrize(("name", "lesson"), [("ld_abf", "ldabf/table"), ("susie_rss", "coloc/susie")])
+def test_a_function_links_to_its_lesson(root, tab, name, lesson):
+    page, _ = tab
+    page.goto(root + "guides/reference.html")
+    assert page.locator(f'section[id="{name}"] a[href$="book/{lesson}.html"]').count() == 1
+
+
 def test_a_downloaded_notebook_runs(root, tab, tmp_path):
     page, _ = tab
     page.goto(root + "book/coloc/posterior.html")
@@ -196,6 +242,8 @@ def test_search_puts_the_right_page_among_the_first_three(root, tab, width):
     for name in PUBLIC if width == 1300 else ["coloc_abf"]:
         assert f"{root}guides/reference.html#{name}" in first_hits(page, name)
     assert any("guides/ld_panels.html" in link for link in first_hits(page, "LD panel"))
+    for query in ("sample overlap", "liftover"):
+        assert any("guides/pitfalls.html" in link for link in first_hits(page, query))
     assert any("gaussian_integral" in link for link in first_hits(page, "completing the square"))
     page.locator('a.search-result-link[href*="gaussian_integral"]').first.click()
     page.wait_for_url("**/coloc/gaussian_integral.html*")
@@ -232,7 +280,7 @@ READ_DECK = """async () => {
     }
     const prose = document.querySelector(".slides").cloneNode(true);
     prose.querySelectorAll("pre, code, .katex").forEach(element => element.remove());
-    return {faults, prose: prose.textContent, links: [...document.links].map(link => link.href)};
+    return {faults, prose: prose.textContent, links: [...document.querySelectorAll("li a")].map(link => link.href)};
 }"""
 
 
