@@ -122,10 +122,11 @@ def test_monomorphic_rows_of_a_matrix_are_dropped(tmp_path, dead, diagonal, miss
         ("1\n0.5 1\n0.2 -0.1 1\n0.1 0.3\n", "square|values"),
         ("CHR_A BP_A SNP_A CHR_B BP_B SNP_B R\n1 1 a 1 2 b 0.5\n1 2 b 1 3 c 0.1\n", "lacks 1 of the pairs"),
         ("1 0.5\n0.5 x\n", "'x'"),
+        (FRAME.rename({FRAME.index[0]: f"{FRAME.index[0]}\nmore"}).to_csv(sep="\t", index_label=False), "line break"),
         ("", "neither"),
         ("0 " * 30_001, "30,000"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_files_are_refused_by_name(tmp_path, text, message):
     (tmp_path / "bad.ld").write_text(text)

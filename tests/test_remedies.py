@@ -105,7 +105,7 @@ def test_a_workbook_as_a_paper_has_it(tmp_path):
         book.active.append(row)
     sheet = book.create_sheet("ST4")
     sheet.append(["Supplementary table 4"])
-    sheet.append(["gene_id", "rsid", "effect\nallele", "beta", "standard\r\nerror"])
+    sheet.append(["gene_id", "rsid", "effect\nallele", "beta", "standard\r\nerror", 'a "b"\tc'])
     for at, row in enumerate(TABLE.itertuples()):
         sheet.append([{0: "A", 60: "B"}.get(at), row.id, row.effect_allele, row.beta, row.se])
     for cells in ("A1:E1", "A3:A62", "A63:A102"):

@@ -186,6 +186,8 @@ def test_a_complete_list_of_pairs_is_a_matrix(tmp_path):
     plink1 = pairs.drop(columns=["MAJ_A", "MAJ_B"]).set_axis("CHR_A BP_A SNP_A CHR_B BP_B SNP_B R".split(), axis=1)  # noqa: SIM905
     path.write_text(plink1.to_string(index=False))
     assert counts_alt(settle_alleles(read_ld(path), [LOCUS.study1, LOCUS.study2]))
+    plink1.rename(columns=str.lower).iloc[:, ::-1].to_csv(path, index=False)
+    np.testing.assert_allclose(abs(read_ld(path).matrix), abs(LOCUS.r), atol=1e-9)
     path.write_text(plink1.rename(columns={"R": "R2"}).to_string(index=False))
     with pytest.raises(InputError, match="r squared"):
         read_ld(path)

@@ -71,7 +71,7 @@ class _Examination:
         own = self.layout.format.exclusive and role in self.layout.format.columns
         return role not in self.columns and role not in self.layout.chosen and not own
 
-# %% ../../nbs/src/data/examine.ipynb #c7c10a48
+# %% ../../nbs/src/data/examine.ipynb #4bb5aac1
 _ALLELE = r"[ACGTN,]+|[A-Z]\d*|[0-4](\.0)?|<.*>|[*+]"
 _NAME = f"(?:{SPELLED}).*"
 
@@ -119,8 +119,8 @@ def _order_in_names(table: _Examination) -> None:
 def _frequency(table: _Examination) -> None:
     """Keep the frequency of an allele that may not be the effect allele from orienting anything."""
     columns = table.columns
-    if "eaf" in columns and "eaf" not in table.layout.chosen and table.holds(columns["eaf"], ".+:.+:.+"):
-        del columns["eaf"]  # RVTESTS joins those of everyone, cases and controls
+    if table.layout.format.name.startswith("RVTESTS") and "eaf" in columns and table.holds(columns["eaf"], ".+:.+:.+"):
+        del columns["eaf"]  # it joins those of everyone, cases and controls
     for role, names in FREQUENCY_OF.items():
         if "eaf" in columns and "eaf" not in table.layout.chosen and plain(columns["eaf"]) in map(plain, names.split()):
             counted = next((role for role in ("effect_allele", "alt", "allele1") if role in columns), role)

@@ -72,7 +72,7 @@ def _start(lines: list[bytes]) -> tuple[int, str, list[str], bool, int]:
         size = listed  # the row ends in missing values
     return number, separator, header[-size:] if len(header) - size in (0, 1) else [], named, size
 
-# %% ../../nbs/src/io/matrix.ipynb #60179e11
+# %% ../../nbs/src/io/matrix.ipynb #c1c75847
 def _fill(matrix: Floats, mark: str, first: int, rows: list[bytes]) -> int:
     size = len(matrix)
     if first + len(rows) > size:
@@ -153,6 +153,8 @@ def read_matrix(path: FilePath) -> tuple[Floats, list[str]]:
     at, mark, header, named, size = _start(head)
     if len(head) > at + 1 and [_width(line, mark) - named for line in head[at : at + 2]] == [2, 3]:
         return _triangle(head[max(0, at - 2) : at], chain(head[at:], lines), mark, named)
+    if not size:
+        raise InputError("the first row of the matrix has no values. Does its label hold a line break?")
     check_size(size, "the matrix")
     if at and (table := _annotated(head[at - 1], head[at], chain(head[at:], lines), mark)):
         return table

@@ -18,7 +18,7 @@ from ..data.options import FilePath
 # %% auto #0
 __all__ = ['sheet_text']
 
-# %% ../../nbs/src/io/workbook.ipynb #c59436df
+# %% ../../nbs/src/io/workbook.ipynb #5d08503c
 _EXPLAINS = re.compile(r"(?i)\W*(read\W?me|notes?|legends?|about|contents|description|dictionary|info(rmation)?)\W*")
 
 
@@ -61,5 +61,8 @@ def sheet_text(path: FilePath, known: Callable[[str], bool] | None = None) -> by
         return b""
     if merged:
         _fill_down(sheets[name], book.book[name].merged_cells)
-    one_line = sheets[name].apply(lambda column: column.str.replace(r"\s*[\r\n\t]\s*", " ", regex=True))
-    return str(one_line.to_csv(sep="\t", header=False, index=False)).encode()
+    text = sheets[name].to_csv(sep="\t", header=False, index=False)
+    if '"' in text:  # a cell is quoted if it holds a tab or a line break
+        one_line = sheets[name].replace(r"\s*[\r\n\t]\s*", " ", regex=True)
+        text = one_line.to_csv(sep="\t", header=False, index=False)
+    return text.encode()
