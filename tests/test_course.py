@@ -11,7 +11,6 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from urllib.parse import unquote
 
 import nbformat
 import pytest
@@ -71,7 +70,7 @@ def follow_links(folder):
                 assert f'id="{anchor}"' in target.read_text(encoding="utf-8").replace("\\", ""), (path, anchor)
             elif anchor:  # as JupyterLab names a heading
                 headings = re.findall(r"^#+ (.*)", prose_of(target), re.MULTILINE)
-                assert unquote(anchor) in [re.sub("[*`]", "", one).replace(" ", "-") for one in headings], (
+                assert anchor in [re.sub("[*`]", "", one).replace(" ", "-") for one in headings], (
                     path,
                     anchor,
                 )
