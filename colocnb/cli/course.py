@@ -12,14 +12,14 @@ from typing import Annotated
 
 import typer
 
-# %% ../../nbs/src/cli/course.ipynb #391d1c59
+# %% ../../nbs/src/cli/course.ipynb #34565914
 def course(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write. Files already there are kept.")],
     solutions: Annotated[
         bool, typer.Option("--solutions", help="Write the instructor's nbgrader course: solutions and a syllabus.")
     ] = False,
     upgrade: Annotated[
-        bool, typer.Option("--upgrade", help="Write no lessons, but mend those that version 0.1.0 wrote in DIR.")
+        bool, typer.Option("--upgrade", help="Write no lessons, but mend those that an earlier release wrote in DIR.")
     ] = False,
 ) -> None:
     """Write the lessons as notebooks with exercises to fill in."""
