@@ -14,7 +14,7 @@ from ..io.atomic import atomic_write
 # %% auto #0
 __all__ = ['OUTDATED', 'upgraded', 'upgrade_course']
 
-# %% ../../nbs/src/course/upgrade.ipynb #c8370656
+# %% ../../nbs/src/course/upgrade.ipynb #312f4fbc
 # How each line with the old verdict begins, up to that word.
 _VERDICTS = (
     'assert fooled.verdict == "',
@@ -26,6 +26,7 @@ _VERDICTS = (
 OUTDATED = {
     **{f"{start}distinct": f"{start}leads_differ" for start in _VERDICTS},
     "find_peaks(scan)  # all the steps above": 'find_peaks(scan, rank_by="LD-ABF")  # all the steps above',
+    "common = scan[scan.MAF >= 0.05]": "common = scan[(scan.MAF >= 0.05) & (scan.densityInWin > 0)]",
 }
 
 
