@@ -34,7 +34,7 @@ from .samples import Samples, choose_samples
 # %% auto #0
 __all__ = ['Packer', 'phase_notes', 'describe', 'nothing_usable', 'read_haplotypes']
 
-# %% ../../nbs/src/io/haplotypes.ipynb #7a1593d1
+# %% ../../nbs/src/io/haplotypes.ipynb #1ea6d5f7
 _BASES = frozenset("ACGTacgt")
 _SNP_ALLELES = _BASES | frozenset("0123456789")
 _MANY, _REPEATED, _CONFLICTING = "with more than two alleles", "repeated", "in conflicting records"
@@ -127,15 +127,11 @@ class Packer:
             return haplotypes
         both = heterozygotes(haplotypes.carriers, haplotypes.called)
         unphased = np.zeros_like(both) if unphased is None else unphased
-        half_called = unphased & ~both
-        return replace(
-            haplotypes,
-            carriers=haplotypes.carriers & ~half_called,
-            called=haplotypes.called & ~half_called,
-            heterozygous=both,
-            unphased=unphased & both,
-            phase_sets=None if sets is None else sets.repeat(2, axis=1),
-        )
+        if (half_called := unphased & ~both).any():
+            kept, unphased = ~half_called, unphased & both
+            haplotypes = replace(haplotypes, carriers=haplotypes.carriers & kept, called=haplotypes.called & kept)
+        sets = None if sets is None else sets.repeat(2, axis=1)
+        return replace(haplotypes, heterozygous=both, unphased=unphased, phase_sets=sets)
 
 
 def phase_notes(phase: Mapping[str, int]) -> list[Note]:

@@ -88,8 +88,8 @@ def _across_sets(carriers: Words, phase: Phase, i: int, j: int) -> tuple[int, in
                 together += carriers[i, word] & carriers[j, word] & bit != 0
     return haplotypes // 2, together
 
-# %% ../../nbs/src/ldabf/windows.ipynb #7c672d18
-SLOTS = 2**15
+# %% ../../nbs/src/ldabf/windows.ipynb #02321c07
+SLOTS = 2**12
 EVIDENCE, LINKAGE, NEIGHBOURS, ESTIMATED, COMPANIONS = range(5)  # the sums; all but the last are over the window
 for _function in (r_squared, expected_table, weight):
     register_jitable(_function)
@@ -110,7 +110,7 @@ def sum_windows(
 ) -> None:
     """Add up the scores of each test variant's pairs."""
     keys = np.zeros((SLOTS, 5), np.int32)  # per slot: a table, and its double heterozygotes
-    answers = np.zeros((SLOTS, 2))  # its log ABF and its r squared
+    answers = np.zeros((SLOTS, 2))  # its log ABF, or NaN if that was not needed, and its r squared
     heterozygous, unphased, sets = phase
     for test in range(len(spans)):
         i = spans[test, 0]
@@ -125,25 +125,31 @@ def sum_windows(
                     in_both(carriers, i, called, j),
                     in_both(called, i, carriers, j),
                 )
-            k, together = _in_doubt(carriers, heterozygous, unphased, i, j) if len(unphased) else (0, 0)
-            if len(sets):
-                more = _across_sets(carriers, phase, i, j)
-                k, together = k + more[0], together + more[1]
+            k = together = 0
+            if len(heterozygous) and in_both(heterozygous, i, heterozygous, j):
+                k, together = _in_doubt(carriers, heterozygous, unphased, i, j)
+                if len(sets):
+                    more = _across_sets(carriers, phase, i, j)
+                    k, together = k + more[0], together + more[1]
             n, nx, ny, n11 = n - 2 * k, nx - k, ny - k, n11 - together
             if 2 * totals[i, 1] > totals[i, 0]:  # the test variant's minor allele is REF
                 nx, n11 = n - nx, ny - n11
+            inside = 2 * distance <= window
+            if not inside:  # only r squared is needed, which is the same if the variants trade places
+                nx, ny = min(nx, ny), max(nx, ny)
             table = float(n - nx - ny + n11), float(ny - n11), float(nx - n11), float(n11)
-            if 2 * distance > window and not k:
+            if not inside and not k:
                 sums[test, COMPANIONS] += r_squared(*table) * weight(distance, window)
                 continue
             slot = (n * 7919 + nx * 40503 + ny * 2731 + n11 * 12347 + k * 5003) & (SLOTS - 1)
-            if (keys[slot, 0], keys[slot, 1], keys[slot, 2], keys[slot, 3], keys[slot, 4]) != (n, nx, ny, n11, k):
+            held = keys[slot, 0], keys[slot, 1], keys[slot, 2], keys[slot, 3], keys[slot, 4]
+            if held != (n, nx, ny, n11, k) or (inside and np.isnan(answers[slot, 0])):
                 keys[slot, 0], keys[slot, 1], keys[slot, 2], keys[slot, 3], keys[slot, 4] = n, nx, ny, n11, k
                 table = expected_table(*table, k) if k else table
-                answers[slot, 0] = pair_log_abf(*table, *priors)
+                answers[slot, 0] = pair_log_abf(*table, *priors) if inside else np.nan
                 answers[slot, 1] = r_squared(*table)
             sums[test, COMPANIONS] += answers[slot, 1] * weight(distance, window)
-            if 2 * distance <= window:
+            if inside:
                 sums[test, EVIDENCE] += answers[slot, 0]
                 sums[test, LINKAGE] += answers[slot, 1]
                 sums[test, NEIGHBOURS] += 1
