@@ -34,7 +34,7 @@ def read_with_cyvcf2(path: Path) -> np.ndarray:
 
 def rank_with_pandas(table: pd.DataFrame) -> pd.DataFrame:
     """Add percentiles within frequency classes."""
-    return table.assign(percentile=table.groupby(np.digitize(table.MAF, CLASS_EDGES))["LD-ABF"].rank("max", pct=True))
+    return table.assign(percentile=table.groupby(np.digitize(table.MAF, CLASS_EDGES))["LD-ABF"].rank(pct=True))
 
 
 def merge_with_bedtools(table: pd.DataFrame) -> bytes:

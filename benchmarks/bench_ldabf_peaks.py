@@ -1,4 +1,4 @@
-"""Several files, genes at peaks, peaks by population and the excess of heterozygotes. Needs bcftools and bedtools."""
+"""Several files, genes, peaks by population and the excess of heterozygotes. Needs bcftools and bedtools."""
 
 import subprocess
 import tempfile
@@ -37,6 +37,13 @@ def genes_with_bedtools(table: pd.DataFrame, genes: Path) -> list[bytes]:
     """Find each population's peaks, and the closest gene to each."""
     peaks = (merge_with_bedtools(rows) for _, rows in table.groupby("population"))
     return [bedtools("closest", "-d", "-a", "-", "-b", genes, text=found) for found in peaks]
+
+
+def best_in_genes_with_bedtools(table: pd.DataFrame, genes: Path) -> list[bytes]:
+    """Find each population's best score in each gene, with no allowance for its length."""
+    beds = (rows[["CHROM", "POS", "POS", "LD-ABF"]] for _, rows in table.query("MAF >= 0.05").groupby("population"))
+    texts = (bed.to_csv(sep="\t", header=False, index=False).encode() for bed in beds)
+    return [bedtools("map", "-a", genes, "-b", "-", "-c", 4, "-o", "max", text=text) for text in texts]
 
 
 def populations_with_bedtools(table: pd.DataFrame, loci: Path) -> list[bytes]:
@@ -87,6 +94,9 @@ def run() -> Iterator[Row]:
             seconds = best_time(partial(colocnb.find_peaks, table, genes=colocnb.read_genes(path)), 2)
             peer = best_time(partial(genes_with_bedtools, table, path), 2)
             yield Row("find_peaks, with genes", size, seconds, "pandas, bedtools merge and closest", peer)
+            seconds = best_time(partial(colocnb.rank_genes, table, colocnb.read_genes(path)), 2)
+            peer = best_time(partial(best_in_genes_with_bedtools, table, path), 2)
+            yield Row("rank_genes", size, seconds, "pandas and bedtools map", peer)
             seconds = best_time(partial(colocnb.peaks_by_population, table), 2)
             peer = best_time(partial(populations_with_bedtools, table, Path(folder, "loci.bed")), 2)
             yield Row("peaks_by_population", size, seconds, "pandas, bedtools merge and map", peer)

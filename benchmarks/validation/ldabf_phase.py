@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks.validation.ldabf_peaks import FILES, SAMPLES
 from colocnb import Haplotypes, find_peaks, ld_abf, read_haplotypes
 
-CASES = {"as published": (0, 0), "10% missing": (0.1, 0), "half inbred": (0, 0.5), "both": (0.1, 0.5)}
+CASES = {"as published": (0, 0), "10% missing": (0.1, 0), "half inbred": (0, 0.5), "missing and inbred": (0.1, 0.5)}
 
 
 def altered(alleles: np.ndarray, missing: float, inbred: float, rng: np.random.Generator) -> np.ndarray:

@@ -93,7 +93,7 @@ class ByteChunk:
         body, following = self.file.records(self.start, self.end, BLOCK), self.file.records(self.end, None, BLOCK // 8)
         return with_margins(body, following, self.reach, is_first=self.start == 0)
 
-# %% ../../nbs/src/io/vcf.ipynb #ab4a3022
+# %% ../../nbs/src/io/vcf.ipynb #19655f9f
 def _holding(chunks: list[ByteChunk], regions: Intervals, contigs: list[str]) -> list[ByteChunk]:
     """Return the chunks that may own a variant in the regions."""
     file, reach, ranks = chunks[0].file, chunks[0].reach, {contig: rank for rank, contig in enumerate(contigs)}
@@ -134,7 +134,7 @@ class VcfFile(GenotypeFile):
             start = file.read(18)
         compressed, self.ranges = bool(_BGZIP_BLOCK.match(start)), None
         if compressed or start.lstrip(b"\xef\xbb\xbf").startswith(b"##"):
-            self.ranges, self.chunk_calls = ByteRanges(path, self.header, compressed, path.stat().st_size), 20_000_000
+            self.ranges, self.chunk_calls = ByteRanges(path, self.header, compressed, path.stat().st_size), 40_000_000
 
     def around(self, region: Region | None) -> Iterator[Records]:
         """Yield blocks with at least the records of a region, or all."""
