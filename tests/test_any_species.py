@@ -177,6 +177,14 @@ def test_any_cut_gives_every_column_of_the_scan_in_memory(long_file, chunk_size,
     assert table.drop(columns="percentile").equals(ld_abf(read_haplotypes(long_file, region=region), mask=mask))
 
 
+def test_adjusted_counts_every_companion_where_hundreds_are_within_reach():
+    alleles, positions = random_panel(9, variants=700, people=10, missing=0, spacing=10)
+    scan = ld_abf(Haplotypes.from_array(alleles, positions))
+    distance = abs(positions[:, None] - positions)
+    companions = (np.corrcoef(alleles) ** 2 * np.exp(-distance / 500) * ((distance > 0) & (distance <= 1500))).sum(1)
+    assert np.allclose(scan.adjusted, log_bf_of_age(companions, scan.rate * companions[scan.MAF >= 0.05].mean()))
+
+
 def test_peaks_rank_by_adjusted_from_a_megabase_on(long_file, tmp_path):
     for options, score in [({}, "adjusted"), ({"region": "1:1-900000"}, "LD-ABF"), ({"rank_by": "LD-ABF"}, "LD-ABF")]:
         table = scan_chromosomes(long_file, peaks=tmp_path / "peaks.parquet", top=20, chunk_size=50, **options)

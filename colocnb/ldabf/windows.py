@@ -18,8 +18,8 @@ from .cubic import pair_log_abf
 from .table import expected_table, r_squared
 
 # %% auto #0
-__all__ = ['Words', 'SLOTS', 'EVIDENCE', 'LINKAGE', 'NEIGHBOURS', 'ESTIMATED', 'COMPANIONS', 'bits_set', 'in_both', 'count_calls',
-           'Phase', 'sum_windows']
+__all__ = ['Words', 'SLOTS', 'RECENT', 'EVIDENCE', 'LINKAGE', 'NEIGHBOURS', 'ESTIMATED', 'COMPANIONS', 'bits_set', 'in_both',
+           'count_calls', 'Phase', 'sum_windows']
 
 # %% ../../nbs/src/ldabf/windows.ipynb #9da0df31
 Words = NDArray[np.uint64]
@@ -88,8 +88,8 @@ def _across_sets(carriers: Words, phase: Phase, i: int, j: int) -> tuple[int, in
                 together += carriers[i, word] & carriers[j, word] & bit != 0
     return haplotypes // 2, together
 
-# %% ../../nbs/src/ldabf/windows.ipynb #02321c07
-SLOTS = 2**12
+# %% ../../nbs/src/ldabf/windows.ipynb #b2e8e846
+SLOTS, RECENT = 2**12, 256
 EVIDENCE, LINKAGE, NEIGHBOURS, ESTIMATED, COMPANIONS = range(5)  # the sums; all but the last are over the window
 for _function in (r_squared, expected_table, weight):
     register_jitable(_function)
@@ -110,13 +110,20 @@ def sum_windows(
 ) -> None:
     """Add up the scores of each test variant's pairs."""
     keys = np.zeros((SLOTS, 5), np.int32)  # per slot: a table, and its double heterozygotes
-    answers = np.zeros((SLOTS, 2))  # its log ABF, or NaN if that was not needed, and its r squared
+    answers = np.zeros((SLOTS, 2))  # its log ABF and its r squared
+    tested = np.full(RECENT, -1)  # the rows of recent test variants
+    terms = np.empty((RECENT, RECENT))  # what each of them adds to the companions of the rows after it
     heterozygous, unphased, sets = phase
     for test in range(len(spans)):
         i = spans[test, 0]
+        tested[i % RECENT] = i
         for j in range(spans[test, 1], spans[test, 2]):
             distance = abs(positions[j] - positions[i])
             if distance == 0 or not usable[j]:
+                continue
+            beyond = 2 * distance > window
+            if beyond and 0 < i - j < RECENT and tested[j % RECENT] == j:
+                sums[test, COMPANIONS] += terms[i % RECENT, j % RECENT]
                 continue
             n, nx, ny, n11 = totals[i, 0], totals[i, 1], totals[j, 1], in_both(carriers, i, carriers, j)
             if totals[i, 2] or totals[j, 2]:
@@ -132,25 +139,26 @@ def sum_windows(
                     more = _across_sets(carriers, phase, i, j)
                     k, together = k + more[0], together + more[1]
             n, nx, ny, n11 = n - 2 * k, nx - k, ny - k, n11 - together
-            if 2 * totals[i, 1] > totals[i, 0]:  # the test variant's minor allele is REF
-                nx, n11 = n - nx, ny - n11
-            inside = 2 * distance <= window
-            if not inside:  # only r squared is needed, which is the same if the variants trade places
+            if beyond:  # in one order, so that both variants would find the very same number
                 nx, ny = min(nx, ny), max(nx, ny)
+            elif 2 * totals[i, 1] > totals[i, 0]:  # the test variant's minor allele is REF
+                nx, n11 = n - nx, ny - n11
             table = float(n - nx - ny + n11), float(ny - n11), float(nx - n11), float(n11)
-            if not inside and not k:
-                sums[test, COMPANIONS] += r_squared(*table) * weight(distance, window)
+            if beyond:
+                table = expected_table(*table, k) if k else table
+                term = r_squared(*table) * weight(distance, window)
+                sums[test, COMPANIONS] += term
+                if 0 < j - i < RECENT:
+                    terms[j % RECENT, i % RECENT] = term
                 continue
             slot = (n * 7919 + nx * 40503 + ny * 2731 + n11 * 12347 + k * 5003) & (SLOTS - 1)
-            held = keys[slot, 0], keys[slot, 1], keys[slot, 2], keys[slot, 3], keys[slot, 4]
-            if held != (n, nx, ny, n11, k) or (inside and np.isnan(answers[slot, 0])):
+            if (keys[slot, 0], keys[slot, 1], keys[slot, 2], keys[slot, 3], keys[slot, 4]) != (n, nx, ny, n11, k):
                 keys[slot, 0], keys[slot, 1], keys[slot, 2], keys[slot, 3], keys[slot, 4] = n, nx, ny, n11, k
                 table = expected_table(*table, k) if k else table
-                answers[slot, 0] = pair_log_abf(*table, *priors) if inside else np.nan
+                answers[slot, 0] = pair_log_abf(*table, *priors)
                 answers[slot, 1] = r_squared(*table)
             sums[test, COMPANIONS] += answers[slot, 1] * weight(distance, window)
-            if inside:
-                sums[test, EVIDENCE] += answers[slot, 0]
-                sums[test, LINKAGE] += answers[slot, 1]
-                sums[test, NEIGHBOURS] += 1
-                sums[test, ESTIMATED] += k
+            sums[test, EVIDENCE] += answers[slot, 0]
+            sums[test, LINKAGE] += answers[slot, 1]
+            sums[test, NEIGHBOURS] += 1
+            sums[test, ESTIMATED] += k
