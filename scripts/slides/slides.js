@@ -7,9 +7,11 @@ for (const formula of document.querySelectorAll(".math")) {
   });
 }
 
+// Notes belong to the whole slide, even if they were written after a pause.
+for (const notes of document.querySelectorAll(".notes")) notes.closest("section").append(notes);
+
 // Shrink a slide until it fits, and give its figure whatever room is left.
-function fitSlide() {
-  const slide = Reveal.getCurrentSlide();
+function fitSlide(slide = Reveal.getCurrentSlide()) {
   const { width, height } = Reveal.getConfig();
   const figure = slide.querySelector("img");
   figure?.style.removeProperty("height");
@@ -19,7 +21,8 @@ function fitSlide() {
   }
   if (figure) figure.style.height = `${figure.offsetHeight + height - slide.scrollHeight - 2}px`;
 }
-for (const event of ["ready", "slidechanged"]) Reveal.on(event, fitSlide);
+for (const event of ["ready", "slidechanged"]) Reveal.on(event, () => fitSlide());
+Reveal.on("pdf-ready", () => Reveal.getSlides().forEach((slide) => fitSlide(slide)));
 document.fonts.addEventListener("loadingdone", () => Reveal.isReady() && fitSlide());
 
 Reveal.initialize({
@@ -30,5 +33,7 @@ Reveal.initialize({
   slideNumber: "c/t",
   transition: "none",
   scrollActivationWidth: null,
+  pdfSeparateFragments: false,
+  pdfMaxPagesPerSlide: 1,
   plugins: [RevealNotes],
 });
