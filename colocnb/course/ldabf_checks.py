@@ -128,7 +128,7 @@ def _excess(s: float, t: float, scale: float) -> tuple[float, float]:
     excess = 1 / (1 - s * t / (s + t)) - 1
     return excess, excess * scale
 
-# %% ../../nbs/src/course/ldabf_checks.ipynb #63e55ae0
+# %% ../../nbs/src/course/ldabf_checks.ipynb #9fc06173
 EXERCISES: list[Exercise | Choice] = [
     Exercise(
         "share_of_ld_left",
@@ -136,7 +136,7 @@ EXERCISES: list[Exercise | Choice] = [
         oracle=_ld_left,
         mistakes={
             "That is today's difference. Divide it by the first one.": lambda a, b: np.polyfit(a, b, 1)[0],
-            "That is p_A. Some haplotypes would carry B with no LD at all.": lambda a, b: b[a == 1].mean(),
+            "That is p_A. Some haplotypes would carry G with no LD at all.": lambda a, b: b[a == 1].mean(),
         },
         hints=["p_A is the mean of `neutral` where `selected` is 1.", "When A arose, p_A was 1."],
     ),

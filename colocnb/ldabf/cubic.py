@@ -10,22 +10,22 @@ from math import log
 # %% auto #0
 __all__ = ['Six', 'balance', 'fitted_counts', 'posterior_mode', 'group_score', 'pair_log_abf']
 
-# %% ../../nbs/book/appendix/08_cubic.ipynb #9c971b81
+# %% ../../nbs/book/appendix/08_cubic.ipynb #e0c0dc35
 Six = tuple[float, float, float, float, float, float]
 
 
-def balance(a: float, b: float, c: float, d: float, e: float, f: float) -> Six:
-    """Move the same amount from each of a, b, c to each of d, e, f, so that a b c = d e f."""
-    high, low = min(a, b, c), -min(d, e, f)
+def balance(u1: float, u2: float, u3: float, v1: float, v2: float, v3: float) -> Six:
+    """Move the same amount from each of u1, u2, u3 to each of v1, v2, v3, so that u1 u2 u3 = v1 v2 v3."""
+    high, low = min(u1, u2, u3), -min(v1, v2, v3)
     half = (high + low) / 2
-    step = high if (a - half) * (b - half) * (c - half) > (d + half) * (e + half) * (f + half) else low
+    step = high if (u1 - half) * (u2 - half) * (u3 - half) > (v1 + half) * (v2 + half) * (v3 + half) else low
     for _ in range(1000):
-        a, b, c, d, e, f = a - step, b - step, c - step, d + step, e + step, f + step
-        left, right = a * b * c, d * e * f
+        u1, u2, u3, v1, v2, v3 = u1 - step, u2 - step, u3 - step, v1 + step, v2 + step, v3 + step
+        left, right = u1 * u2 * u3, v1 * v2 * v3
         if abs(left - right) <= 1e-13 * left:
             break
-        step = (left - right) / (a * b + b * c + c * a + d * e + e * f + f * d)
-    return a, b, c, d, e, f
+        step = (left - right) / (u1 * u2 + u2 * u3 + u3 * u1 + v1 * v2 + v2 * v3 + v3 * v1)
+    return u1, u2, u3, v1, v2, v3
 
 # %% ../../nbs/book/appendix/08_cubic.ipynb #4cf08d0b
 def fitted_counts(n00: float, n01: float, n10: float, n11: float, m0: float, m1: float) -> Six:
