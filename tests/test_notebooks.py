@@ -121,7 +121,6 @@ RESULT_TYPES = {
     "Agreement",
     "ColocResult",
     "FinemapResult",
-    "JointResult",
     "Sensitivity",
     "SusieFit",
 }  # users only get these

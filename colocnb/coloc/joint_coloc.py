@@ -6,11 +6,9 @@
 __all__ = ['coloc_joint']
 
 # %% ../../nbs/src/coloc/joint/joint_coloc.ipynb #825db38f
-from typing import cast
-
 from . import settings as opt
-from .joint_result import JointResult
 from .pipeline import LocusLD, SecondLD, Trait, colocalize_traits
+from .result import ColocResult
 from .settings import Settings
 from .signals import PriorWeights, StudyLike, as_study
 from ..data.options import explained
@@ -36,12 +34,12 @@ def coloc_joint(
     max_effects: opt.MaxEffects = None,
     coverage: opt.Coverage = Settings.coverage,
     seed: opt.Seed = Settings.seed,
-) -> JointResult:
+) -> ColocResult:
     """Test whether two traits share a causal variant at a locus, where each may have several.
 
     Returns
     -------
-    JointResult
+    ColocResult
         `pp` and `summary` are about the locus, and H4 means that at least one variant is causal for both traits.
         `signals` has each signal with its credible set, and `variants` each variant's posteriors.
     """
@@ -59,4 +57,4 @@ def coloc_joint(
     )
     one = Trait(as_study(study1), settings, ld, weights1, prior_sd1)
     two = Trait(as_study(study2), settings, ld if ld2 is None else ld2, weights2, prior_sd2)
-    return cast(JointResult, colocalize_traits(one, two, settings))
+    return colocalize_traits(one, two, settings)

@@ -5,6 +5,7 @@
 # %% ../../nbs/src/coloc/ld_inputs.ipynb #2fd6c1c3
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,13 +13,14 @@ import numpy as np
 from .bayes_factor import log_abf
 from .configurations import Priors
 from .verdict import overlap, overlap_notes
+from ..data.align import LDView
 from ..data.ld import LD
 from ..data.notes import InputError, Note
 from ..data.study import FineMapped, Study
-from ..data.variants import Ints, Variants
+from ..data.variants import Flags, Ints
 
 # %% auto #0
-__all__ = ['USUAL_PANEL', 'require_signs', 'with_panel_size', 'along_chromosome', 'loss_notes']
+__all__ = ['USUAL_PANEL', 'require_signs', 'with_panel_size', 'lost_peak_notes', 'dropped_notes', 'usable_with_ld']
 
 # %% ../../nbs/src/coloc/ld_inputs.ipynb #60130054
 USUAL_PANEL = 500
@@ -47,20 +49,30 @@ def with_panel_size(ld: LD, study: Study, in_sample: bool) -> tuple[LD, list[Not
     return replace(ld, panel_size=USUAL_PANEL), [Note(text)]
 
 
-def along_chromosome(*tables: Variants) -> Ints:
-    """Order matched variants in a way that does not depend on the order of any file."""
-    for variants in tables:
-        if variants.numbers.site is not None:
-            return np.lexsort([np.add(*variants.alleles), variants.sites])
-    return np.argsort(tables[0].labels())
-
-
-def loss_notes(study: Study, rows: Ints, counts: dict[str, int]) -> list[Note]:
-    """Say how many variants were dropped, and warn if the study's peak went with them."""
-    if not counts:
+def lost_peak_notes(study: Study, rows: Ints) -> list[Note]:
+    """Warn if the study's peak is not among the rows that could be used."""
+    if len(rows) == len(study):
         return []
     log_bf = log_abf(study.z, 1, max(np.abs(study.z).max(), 1))
     share, lead = overlap(log_bf, rows), study.variants.label(study.variants.best(log_bf))
     text = f"only {share:.0%} of its peak lies on variants that could be used (its lead is {lead})"
-    lost = [replace(note, text=text) for note in overlap_notes(log_bf, share, Priors.p1, lead)]
-    return [Note(f"of {len(study):,} variants, " + ", ".join(f"{n:,} {why}" for why, n in counts.items())), *lost]
+    return [replace(note, text=text) for note in overlap_notes(log_bf, share, Priors.p1, lead)]
+
+
+def dropped_notes(study: Study, counts: Mapping[str, int]) -> list[Note]:
+    """Say how many variants were dropped, and why."""
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
+    return [Note(f"of {len(study):,} variants, {reasons}")] if counts else []
+
+
+def usable_with_ld(present: Flags, sign: Ints, ld: LDView) -> tuple[Flags, dict[str, int]]:
+    """Say which variants of a locus a study can use, and count its others by the reason."""
+    signed = present & (sign != 0)
+    usable = signed & (ld.signs != 0)
+    lost = {
+        "dropped (not in the LD panel)": (signed & ~usable).sum(),
+        "dropped (sign unknown)": (present & ~signed).sum(),
+    }
+    if not (usable & ld.own).any():
+        raise InputError("no variant is in the study and in the LD, with alleles that say which way it points.")
+    return usable, {reason: int(count) for reason, count in lost.items() if count}

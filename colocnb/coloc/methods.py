@@ -13,6 +13,7 @@ import pandas as pd
 
 from .bayes_factor import PRIOR_SD
 from .single_variant import TYPICAL_Z, UNSCALED
+from .susie import MAX_EFFECTS
 from .verdict import CONVINCING
 from ..data.notes import InputError
 
@@ -74,7 +75,9 @@ def methods_paragraph(table: pd.DataFrame, settings: Mapping[str, Any] | None = 
         taken = "taken as the studies' own" if given["in_sample_ld"] else "allowing for the panel's sampling error"
         text.append(f"LD came from {' and '.join(panels)}, {taken}.")
     if "joint" in methods:
-        text.append(f"Each trait could have up to {given['max_effects'] or 5} causal variants (seed {given['seed']}).")
+        text.append(
+            f"Each trait could have up to {given['max_effects'] or MAX_EFFECTS} causal variants (seed {given['seed']})."
+        )
     if tested["noise_correlation"].any():
         how = "estimated" if given["noise_correlation"] is None else "given"
         text.append(

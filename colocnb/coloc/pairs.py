@@ -13,8 +13,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .bayes_factor import log_abf
 from .configurations import HYPOTHESES, Priors
-from .posterior import weighted
+from .posterior import log_sums, weighted
+from .shared_noise import correlated_log_sums
 from .signals import Estimate, Signals
 from .verdict import direction, overlap, overlap_notes
 from .wald import wald_ratio
@@ -53,9 +55,10 @@ def table_of(rows: Sequence[dict[str, Any]], blank: dict[str, Any] = BLANK_ROW) 
 class Pair:
     """One row of a result: a signal of each trait or, in the joint model, the whole locus."""
 
-    signal1: int
+    signal1: int  # the row of `log_bf` in each trait's `Signals`
     signal2: int
-    log_sums: Floats
+    log_weights: Floats  # the posterior, up to a factor, split into terms
+    counts: Ints  # terms x 3: how many variants in each are causal for trait 1 only, trait 2 only, and both
     pp: Floats
     given_h4: Floats  # the log Bayes factor of each shared variant for being the one that both signals have
     notes: list[Note]
@@ -66,7 +69,6 @@ class Pair:
 class Side:
     """One signal at the variants that both studies have."""
 
-    log_bf: Floats  # with the prior weights
     cells: dict[str, Any]
     notes: list[Note]
 
@@ -125,6 +127,31 @@ class Matched:
         one, two = (np.asarray(one.z)[rows] for one, rows in zip(self.signals, self.rows, strict=True))
         return one, two
 
+    def with_noise(self, scale: float = 1) -> tuple[tuple[Floats, Floats, Floats, Floats], dict[str, Any]]:
+        """Return the arguments that the functions for correlated noise take."""
+        one, two = self.signals
+        prior1, prior2 = (
+            scale * np.asarray(signals.prior_z)[rows] for signals, rows in zip(self.signals, self.rows, strict=True)
+        )
+        sign = self.match.sign * (one.study.signed and two.study.signed)
+        return (*self.z, prior1, prior2), {"sign": sign, "weights1": self.weights[0], "weights2": self.weights[1]}
+
+    def log_sums(self, one: int, two: int, scale: float = 1) -> tuple[Floats, Floats]:
+        """Return the four sums for a signal of each trait, and each variant's log Bayes factor for being shared.
+
+        `scale` multiplies the effect prior of a trait that is taken to have one causal variant.
+        """
+        if self.correlation:
+            arrays, named = self.with_noise(scale)
+            return correlated_log_sums(*arrays, self.correlation, **named)
+        log_bfs = []
+        for signals, signal, rows, weights in zip(self.signals, (one, two), self.rows, self.weights, strict=True):
+            log_bf = signals.log_bf[signal, rows]
+            if scale != 1 and signals.prior_z is not None and signals.z is not None:
+                log_bf = log_abf(signals.z[rows], 1, scale * signals.prior_z[rows])
+            log_bfs.append(weighted(log_bf, weights))
+        return log_sums(*log_bfs), log_bfs[0] + log_bfs[1]
+
     def sides(self, k: int) -> list[Side]:
         """Return each signal of trait `k`, with a note if most of it lies on variants that are not compared."""
         signals, rows, sides = self.signals[k], self.rows[k], []
@@ -140,7 +167,7 @@ class Matched:
                 share = overlap(everywhere, rows)
                 notes = overlap_notes(everywhere, share, (self.priors.p1, self.priors.p2)[k], lead)
             cells = {f"signal{k + 1}": name, f"lead{k + 1}": lead, f"overlap{k + 1}": share}
-            sides.append(Side(weighted(log_bf[rows], self.weights[k]), cells, self._about(k, notes)))
+            sides.append(Side(cells, self._about(k, notes)))
         return sides
 
     def effects(self, at: int, estimates: Sequence[Estimate | None], *, shared: bool) -> dict[str, Any]:

@@ -5,7 +5,7 @@
 # %% ../../nbs/src/coloc/pipeline.ipynb #eecf7efb
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -14,12 +14,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 
 from .finemap import FinemapResult
+from .joint_pair import joint_result
+from .ld_inputs import require_signs
 from .posterior import log_sum, shares, weighted
 from .quiet_traits import one_is_quiet
-from .result import ColocResult, colocalize
+from .result import ColocResult
 from .scale import needs, require
 from .settings import FitSettings, Settings
 from .shared_noise import NoiseCorrelation
+from .signal_pairs import colocalize
 from .signals import Signals, Weights
 from .single_variant import abf_signals
 from ..data.align import pair_name
@@ -28,12 +31,14 @@ from ..data.ld import LD
 from ..data.notes import InputError, Note, naming
 from ..data.options import Help, refuse
 from ..data.study import FineMapped, Study
+from ..data.variants import Floats, Ints
 
 if TYPE_CHECKING:
+    from colocnb.coloc.joint_fit import JointFit
     from colocnb.coloc.study_fit import StudyFit
 
 # %% auto #0
-__all__ = ['LocusLD', 'SecondLD', 'Trait', 'colocalize_traits', 'finemap_trait']
+__all__ = ['LocusLD', 'SecondLD', 'Trait', 'fit_traits', 'colocalize_traits', 'finemap_trait']
 
 # %% ../../nbs/src/coloc/pipeline.ipynb #c11fa941
 LocusLD = Annotated[LD, Help("The LD of the locus, from `read_ld`, `LD.from_genotypes` or `LD.from_matrix`.")]
@@ -103,17 +108,24 @@ def _susie_signals(one: Trait, two: Trait) -> tuple[Signals, Signals]:
     return (first if one.fine_mapped else one.fit.beside(second), second if two.fine_mapped else two.fit.beside(first))
 
 
-def _joint(one: Trait, two: Trait, settings: Settings, noise: NoiseCorrelation | None) -> ColocResult:
-    from colocnb.coloc.joint_evidence import joint_evidence
-    from colocnb.coloc.joint_result import joint_result
+def fit_traits(
+    traits: Sequence[Trait], settings: Settings, group: Ints | None = None, correlation: Floats | None = None
+) -> JointFit:
+    """Fit the joint model to any number of traits, of which all have LD or none has."""
+    from colocnb.coloc.joint_fit import fit_joint
+    from colocnb.coloc.joint_inputs import joint_traits
 
-    assert one.ld is not None and two.ld is not None
-    weights, prior_sds = [one.weights, two.weights], [one.prior_sd, two.prior_sd]
-    given = replace(settings, noise_correlation=noise.value) if noise else settings
-    evidence = joint_evidence(
-        [one.study, two.study], [one.ld, two.ld], weights=weights, prior_sds=prior_sds, settings=given
-    )
-    return joint_result(replace(evidence, noise=noise or evidence.noise), settings.priors())
+    wholes, lds = [], [trait.ld for trait in traits if trait.ld is not None]
+    for trait in traits:
+        study = trait.study
+        if lds:
+            with naming(study.source, study.origin.options):
+                require_signs(study)
+        with naming("", study.origin.options):
+            wholes.append(abf_signals(study, weights=trait.weights, prior_sd=trait.prior_sd, with_ld=bool(lds)))
+    fixed = [trait.prior_sd is not None for trait in traits]
+    aligned = joint_traits(wholes, lds or None, in_sample=settings.in_sample_ld, fixed_priors=fixed)
+    return fit_joint(aligned, settings, group, correlation)
 
 
 def _if_quiet(one: Trait, two: Trait, settings: Settings) -> tuple[Signals, Signals] | None:
@@ -143,7 +155,8 @@ def colocalize_traits(one: Trait, two: Trait, settings: Settings, noise: NoiseCo
     else:
         signals = _susie_signals(one, two) if method == "susie" else _if_quiet(one, two, settings)
     if signals is None:
-        result = _joint(one, two, settings, noise)
+        correlation = None if noise is None else np.array([[1, noise.value], [noise.value, 1]], float)
+        result = joint_result(fit_traits([one, two], settings, correlation=correlation), noise=noise)
     else:
         used = "+".join(dict.fromkeys(trait.method for trait in signals))
         result = colocalize(

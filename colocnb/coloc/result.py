@@ -7,28 +7,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from itertools import product
-from typing import Any
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .bayes_factor import log_abf
 from .configurations import HYPOTHESES, Priors
 from .methods import methods_paragraph
 from .pairs import NO_EFFECTS, Matched, table_of
 from .pairs import PP as PP
 from .pairs import Pair as Pair
-from .posterior import log_sums, posterior, shares, weighted
-from .reweighting import COUNTS, prior_limits, reweighted
+from .posterior import posterior
+from .reweighting import reweighted
 from .sensitivity import Sensitivity, vary
 from .settings import Settings
-from .shared_noise import NoiseCorrelation, correlated_log_sums, overlap_doubt
 from .signals import Signals
-from .verdict import CONVINCING, LD_WOULD_SETTLE, associated_with_both, verdict
 from ..data.display import Shown
 from ..data.genes import Genes
 from ..data.ld import LD
@@ -38,7 +34,7 @@ from ..data.options import recorded
 from ..data.variants import Floats
 
 # %% auto #0
-__all__ = ['NAMES', 'BLANK_SIGNAL', 'ColocResult', 'colocalize']
+__all__ = ['NAMES', 'BLANK_SIGNAL', 'Evidence', 'ColocResult']
 
 # %% ../../nbs/src/coloc/result.ipynb #a3eced03
 NAMES = ["trait1", "trait2", "file2", "tissue1", "tissue2", "region"]  # what ties the tables of many results together
@@ -47,17 +43,54 @@ BLANK_SIGNAL |= {"size": 0, "credible_set": ""} | NO_EFFECTS
 _HYPOTHESES = pd.Index(HYPOTHESES)
 
 
+class Evidence(Protocol):
+    """The part of a result that depends on the method."""
+
+    def signal_rows(self, result: ColocResult, /) -> list[dict[str, Any]]:
+        """Return the rows of `signals`."""
+
+    def variant_posteriors(self, result: ColocResult, /) -> dict[str, Any]:
+        """Return the method's columns of `variants`."""
+
+    def limits(self, result: ColocResult, /) -> dict[str, tuple[float, float, float]]:
+        """Return the value, and the least and greatest to try, of each prior that `sensitivity` can vary."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class ColocResult(Shown):
-    """Two traits compared at a locus. With several pairs of signals, `pp` and `verdict` describe the `best` pair."""
+    """Two traits compared at a locus, by any method.
+
+    Read `verdict`, `pp` and the tables `summary`, `signals` and `variants`. With several pairs of signals, `pp` and
+    `verdict` describe the `best` pair.
+
+    Parameters
+    ----------
+    matched
+        Both studies' evidence, with their variants paired up.
+    method
+        `abf`, `susie`, `joint`, or two of the first joined by + if one study came fine-mapped.
+    pairs
+        What lies behind each row of the summary: a pair of signals or, in the joint model, the whole locus.
+    evidence
+        What the method found beyond those, from which `signals` and `variants` are made.
+    options
+        The options of the analysis.
+    ld
+        The LD, if any was given, for figures.
+    genes
+        The annotation, if one was given, for figures.
+    given
+        What else the analysis was told, for `settings`.
+    """
 
     matched: Matched
     method: str
     pairs: list[Pair]
+    evidence: Evidence
     options: Settings = field(default_factory=Settings)
-    ld: LD | None = None  # if any was given, for figures
-    genes: Genes | None = None  # the same
-    given: dict[str, Any] = field(default_factory=dict)  # what else the analysis was told, for the record
+    ld: LD | None = None
+    genes: Genes | None = None
+    given: dict[str, Any] = field(default_factory=dict)
 
     @property
     def signals1(self) -> Signals:
@@ -99,11 +132,6 @@ class ColocResult(Shown):
         """Everything worth knowing about the input."""
         return list(dict.fromkeys(note for pair in self.pairs for note in pair.notes))
 
-    @property
-    def log_sums(self) -> Floats:
-        """Pairs x 4: the sums from which the posterior under any priors follows."""
-        return np.array([pair.log_sums for pair in self.pairs])
-
     @cached_property
     def settings(self) -> dict[str, Any]:
         """The version, the inputs, and every setting as it was used."""
@@ -143,41 +171,12 @@ class ColocResult(Shown):
     @property
     def signal_rows(self) -> list[dict[str, Any]]:
         """The rows of `signals`."""
-        rows = []
-        for k, signals in enumerate(self.matched.signals):
-            for at, (name, members) in enumerate(zip(signals.names, signals.credible_sets, strict=True)):
-                best = max((p for p in self.pairs if (p.signal1, p.signal2)[k] == at), key=lambda pair: pair.pp[4])
-                if name or best.pp[[k + 1, 3, 4]].sum() >= CONVINCING:
-                    row = {
-                        "signal": name or "L1",
-                        "acts_on": f"trait{k + 1}",
-                        "pp_shared": best.pp[4],
-                        "size": len(members),
-                    }
-                    row |= {"lead": best.row[f"lead{k + 1}"], "credible_set": self.matched.labels(k, members)}
-                    rows.append(
-                        BLANK_SIGNAL | self.names | row | {key: best.row[key] for key in ("verdict", *NO_EFFECTS)}
-                    )
-        return rows
+        return self.evidence.signal_rows(self)
 
     @cached_property
     def signals(self) -> pd.DataFrame:
         """A row per signal, with its credible set, the traits that it acts on and its probability of being shared."""
         return table_of(self.signal_rows, BLANK_SIGNAL)
-
-    def _posteriors_of_variants(self) -> dict[str, Any]:
-        best, columns = self.best, {}
-        shared = 1 - np.prod([1 - pair.pp[4] * shares(pair.given_h4) for pair in self.pairs], axis=0)
-        for k, (signals, rows) in enumerate(zip(self.matched.signals, self.matched.rows, strict=True)):
-            columns[f"log_bf{k + 1}"] = signals.log_bf[(best.signal1, best.signal2)[k], rows]
-            columns[f"pip{k + 1}"] = 1 - (1 - signals.probabilities[:, rows]).prod(axis=0)
-            columns[f"signal{k + 1}"] = signals.membership()[rows]
-        if self.method == "abf":
-            own = [shares(side[0].log_bf) for side in map(self.matched.sides, (0, 1))]
-            for k in (0, 1):
-                apart = own[k] * (1 - own[1 - k])  # under H3, the other trait's variant lies elsewhere
-                columns[f"pip{k + 1}"] = best.pp[k + 1] * own[k] + best.pp[3] * apart / (apart.sum() or 1) + shared
-        return columns | {"pip_shared": shared, "pp_given_h4": shares(best.given_h4)}
 
     @cached_property
     def variants(self) -> pd.DataFrame:
@@ -209,7 +208,7 @@ class ColocResult(Shown):
                 table[f"se{number}"] = signals.unit * numbers.se[rows]
             if signals.z is not None:
                 table[f"z{number}"] = np.where(np.isnan(sign), abs(signals.z[rows]), sign * signals.z[rows])
-        return table | self._posteriors_of_variants()
+        return table | self.evidence.variant_posteriors(self)
 
     def ledger(self, number: int) -> dict[str, int]:
         """Say what became of a study's rows. The counts after `read` add up to it.
@@ -231,17 +230,13 @@ class ColocResult(Shown):
             sorted(table.index, key=lambda reason: (reason.startswith("compared"), reason.startswith("not")))
         ]
 
-    def _limits(self) -> dict[str, tuple[float, float, float]]:
-        return prior_limits(self.priors) | ({"prior_sd_scale": (1, 0.1, 10)} if "abf" in self.method else {})
-
     def _posteriors_at(self, number: int, parameter: str, values: Floats) -> Floats:
         pair = self.pairs[number]
-        if parameter != "prior_sd_scale":
-            return reweighted(
-                np.append(0, pair.log_sums) + self.priors.log_odds, COUNTS, self.priors, parameter, values
+        if parameter == "prior_sd_scale":
+            return posterior(
+                np.array([self.matched.log_sums(pair.signal1, pair.signal2, scale)[0] for scale in values]), self.priors
             )
-        sums = partial(_sums_with_scaled_priors, self.matched, pair)
-        return posterior(np.array([sums(scale) for scale in values]), self.priors)
+        return reweighted(pair.log_weights, pair.counts, self.priors, parameter, values)
 
     def sensitivity(self, rule: str = "H4 > 0.8", *, parameters: Sequence[str] | None = None) -> Sensitivity:
         """Vary each prior in turn, and find the values at which a rule holds.
@@ -253,7 +248,7 @@ class ColocResult(Shown):
         parameters
             Some of `p12`, `p1`, `p2` and `prior_sd_scale`, a factor on both effect priors. Default: all that apply.
         """
-        limits = self._limits()
+        limits = self.evidence.limits(self)
         if not set(parameters := parameters or list(limits)) <= limits.keys():
             raise InputError(f"parameters must be a list of some of {', '.join(limits)}.")
         names = [" and ".join(f"{p.row[f'trait{k}']} {p.row[f'signal{k}']}".strip() for k in "12") for p in self.pairs]
@@ -262,69 +257,10 @@ class ColocResult(Shown):
 
     def __repr__(self) -> str:
         posteriors = ", ".join(f"{name} {value:.3f}" for name, value in zip(HYPOTHESES, self.best.pp, strict=True))
-        return "\n".join([f"{self.verdict}: {posteriors} ({len(self.match):,} variants)", *map(str, self.notes)])
-
-# %% ../../nbs/src/coloc/result.ipynb #7ab92480
-def _with_noise(matched: Matched, scale: float = 1) -> tuple[tuple[Floats, Floats, Floats, Floats], dict[str, Any]]:
-    """Return the arguments that the functions for correlated noise take."""
-    one, two = matched.signals
-    prior1, prior2 = (
-        scale * np.asarray(signals.prior_z)[rows] for signals, rows in zip(matched.signals, matched.rows, strict=True)
-    )
-    sign = matched.match.sign * (one.study.signed and two.study.signed)
-    return (*matched.z, prior1, prior2), {"sign": sign, "weights1": matched.weights[0], "weights2": matched.weights[1]}
-
-
-def _sums_with_scaled_priors(matched: Matched, pair: Pair, scale: float) -> Floats:
-    if matched.correlation:
-        arrays, named = _with_noise(matched, scale)
-        return correlated_log_sums(*arrays, matched.correlation, **named)[0]
-    log_bfs = []
-    for signals, signal, rows, weights in zip(
-        matched.signals, (pair.signal1, pair.signal2), matched.rows, matched.weights, strict=True
-    ):
-        log_bf = signals.log_bf[signal, rows]
-        if signals.prior_z is not None and signals.z is not None:
-            log_bf = log_abf(signals.z[rows], 1, scale * signals.prior_z[rows])
-        log_bfs.append(weighted(log_bf, weights))
-    return log_sums(*log_bfs)
-
-
-def colocalize(
-    signals1: Signals, signals2: Signals, priors: Priors, *, method: str, noise: NoiseCorrelation | None = None
-) -> ColocResult:
-    """Weigh the five hypotheses for each pair of signals. `noise` is None where its correlation is not known."""
-    matched, pairs = Matched(signals1, signals2, priors, method, noise.value if noise else 0), []
-    for (one, first), (two, second) in product(enumerate(matched.sides(0)), enumerate(matched.sides(1))):
-        notes = [*matched.notes, *first.notes, *second.notes, *(noise.notes if noise else ())]
-        if matched.correlation:
-            arrays, named = _with_noise(matched)
-            sums, given_h4 = correlated_log_sums(*arrays, matched.correlation, **named)
-        else:
-            sums, given_h4 = log_sums(first.log_bf, second.log_bf), first.log_bf + second.log_bf
-        word = verdict(pp := posterior(sums, priors), notes)
-        if word == "distinct" and "abf" in method and _weaker_signal_may_be_shared(matched, one, two):
-            word, notes = verdict(pp, notes, both_associated=True), [*notes, LD_WOULD_SETTLE]
-        elif word == "shared" and method == "abf" and noise is None:
-            arrays, named = _with_noise(matched)
-            if doubt := overlap_doubt(*arrays, priors, **named):
-                word, notes = "inconclusive", [*notes, doubt]
-        at = matched.variants.best(given_h4)
-        if word in ("shared", "inconclusive") and matched.match.oriented and not matched.match.sign[at]:
-            notes = [*notes, Note("no direction is given, as the strand of the shared variant cannot be told")]
-        estimates = signals1.estimate(one, matched.rows[0][at]), signals2.estimate(two, matched.rows[1][at])
-        pairs.append(
-            Pair(one, two, sums, pp, given_h4, notes, matched.row((first, second), pp, word, notes, at, estimates))
-        )
-    return ColocResult(matched, method, pairs)
-
-
-def _weaker_signal_may_be_shared(matched: Matched, one: int, two: int) -> bool:
-    """Say whether a variant is associated with both. A fine-mapped signal is taken to be so at its credible set."""
-    sizes = []
-    for signals, signal, rows in zip(matched.signals, (one, two), matched.rows, strict=True):
-        single = signals.prior_z is not None and signals.z is not None
-        sizes.append(
-            np.asarray(signals.z)[rows] if single else np.where(np.isin(rows, signals.credible_sets[signal]), np.inf, 0)
-        )
-    return associated_with_both(*sizes)
+        signals = [
+            f"{row['signal']}: {row['lead']} (set of {row['size']}) acts on {row['acts_on']}, "
+            f"P(shared) {row['pp_shared']:.3f} {row['direction']}".strip()
+            for row in (self.signal_rows if self.method == "joint" else ())
+        ]
+        head = f"{self.verdict}: {posteriors} ({len(self.match):,} variants)"
+        return "\n".join([head, *signals, *map(str, self.notes)])

@@ -12,10 +12,15 @@ from .posterior import shares
 from ..data.variants import Floats, Ints
 
 # %% auto #0
-__all__ = ['COUNTS', 'reweighted', 'prior_limits']
+__all__ = ['COUNTS', 'hypotheses_of', 'reweighted', 'prior_limits']
 
 # %% ../../nbs/book/coloc/09_sensitivity.ipynb #9d876a98
 COUNTS = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0], [0, 0, 1]])  # the powers of p1, p2 and p12 in H0 to H4
+
+
+def hypotheses_of(counts: Ints) -> Ints:
+    """Return the hypothesis to which each term belongs."""
+    return np.where(counts[:, 2], 4, (counts[:, 0] > 0) + 2 * (counts[:, 1] > 0))
 
 
 def reweighted(log_weights: Floats, counts: Ints, priors: Priors, parameter: str, values: Floats) -> Floats:
@@ -24,8 +29,7 @@ def reweighted(log_weights: Floats, counts: Ints, priors: Priors, parameter: str
     change = np.outer(np.log(values / used), counts[:, ("p1", "p2", "p12").index(parameter)])
     if priors.exact:  # what this prior gains, p0 loses
         change -= np.outer(np.log1p((used - values) / (1 - priors.p1 - priors.p2 - priors.p12)), counts.sum(axis=1))
-    hypothesis = np.where(counts[:, 2], 4, (counts[:, 0] > 0) + 2 * (counts[:, 1] > 0))
-    return np.asarray(shares(log_weights + change) @ np.eye(5)[hypothesis])
+    return np.asarray(shares(log_weights + change) @ np.eye(5)[hypotheses_of(counts)])
 
 # %% ../../nbs/book/coloc/09_sensitivity.ipynb #1ba32fc4
 def prior_limits(priors: Priors) -> dict[str, tuple[float, float, float]]:

@@ -32,9 +32,7 @@ CausalPrior = Annotated[
     Help("The probability that a variant is causal, for the single-variant method. Default: 1e-4.", group=PRIORS),
 ]
 InSample = Annotated[bool, Help("The LD is the studies' own, so it needs no correction.", group=SIGNALS)]
-MaxEffects = Annotated[
-    int | None, Help("The most causal variants that a trait may have. Default: 5, or 10 for SuSiE.", group=SIGNALS)
-]
+MaxEffects = Annotated[int | None, Help("The most causal variants that a trait may have. Default: 10.", group=SIGNALS)]
 Noise = Annotated[
     float | None,
     Help("The correlation of the studies' noise, which is 0 if they share nobody. Default: estimated.", metavar="C"),

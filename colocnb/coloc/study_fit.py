@@ -12,16 +12,16 @@ from functools import cached_property
 import numpy as np
 
 from .agreement import agreement
-from .ld_inputs import along_chromosome, loss_notes, require_signs, with_panel_size
+from .ld_inputs import dropped_notes, lost_peak_notes, require_signs, usable_with_ld, with_panel_size
 from .panel_error import common_scale, panel_noise
 from .panels import susie_rss
 from .scale import effect_unit
-from .scores import trait_scores
+from .scores import Scores, information, with_shares
 from .settings import FitSettings
 from .signals import Signals, StudyLike, Weights, as_study, study_weights
 from .single_variant import abf_signals
 from .susie import MAX_EFFECTS, SusieFit
-from ..data.align import align, pair_name
+from ..data.align import LDView, align, pair_name
 from ..data.checks import check
 from ..data.ld import LD
 from ..data.match import match
@@ -115,16 +115,22 @@ def fit_study(
         require_signs(study)
         all_weights = study_weights(study, weights)
     (part,) = align([study], [ld])
-    ld, size_notes = with_panel_size(part.ld, study, in_sample_ld)
-    part, order = replace(part, ld=ld), along_chromosome(study.variants.take(part.rows), ld.variants or study.variants)
-    agreed = agreement(common_scale(part.sign * study.z[part.rows], study.n), ld, order=order, trait=study.trait)
-    if not agreed.gross:
-        part = part.keep(np.flatnonzero(~agreed.outlier), "z contradicts LD")
-    prior: Floats | None = None if all_weights is None else all_weights[part.rows]
+    with naming(study.source):
+        usable, counts = usable_with_ld(part.rows >= 0, part.sign, part.ld)
+    assert part.ld.ld is not None
+    places = np.flatnonzero(usable)[np.argsort(part.rows[usable])]
+    rows, sign = part.rows[places], part.sign[places]
+    ld, size_notes = with_panel_size(part.ld.ld.take(part.ld.rows[places]), study, in_sample_ld)
+    agreed = agreement(common_scale(sign * study.z[rows], study.n), ld, trait=study.trait)
+    if agreed.outlier.any() and not agreed.gross:
+        sound = np.flatnonzero(~agreed.outlier)
+        counts["dropped (z contradicts LD)"] = len(rows) - len(sound)
+        rows, sign, ld = rows[sound], sign[sound], ld.take(sound)
+    prior: Floats | None = None if all_weights is None else all_weights[rows]
     with naming(study.source):
         fit = susie_rss(
-            part.sign * study.z[part.rows],
-            part.ld,
+            sign * study.z[rows],
+            ld,
             study.n,
             weights=prior,
             max_effects=max_effects or MAX_EFFECTS,
@@ -132,26 +138,28 @@ def fit_study(
             coverage=coverage,
             min_purity=min_purity,
         )
-    notes = [*part.notes, *ld.notes, *size_notes, *agreed.notes, *loss_notes(study, part.rows, part.counts)]
+    notes = [*part.notes, *ld.notes, *size_notes, *agreed.notes]
+    notes += [*dropped_notes(study, counts), *lost_peak_notes(study, rows)]
     notes += [] if agreed.gross else _fit_notes(fit, study.n)
-    scores, leads = trait_scores(fit.z, part.ld, study.n), [int(members[0]) for members in fit.credible_sets]
-    own = np.reshape([scores.own_effects(leads[:k] + leads[k + 1 :]) for k in range(len(leads))], (-1, 2, len(fit.z)))
+    ones, leads = np.ones(len(rows)), [int(members[0]) for members in fit.credible_sets]
+    scores = with_shares(Scores(fit.z, ones, np.abs(fit.z).max() * ones, LDView.of(ld)), information(study, rows))
+    own = np.reshape([scores.effects(leads[:k] + leads[k + 1 :]) for k in range(len(leads))], (-1, 2, len(fit.z)))
     signals = Signals(
         study,
-        study.variants.take(part.rows),
+        study.variants.take(rows),
         fit.log_bf[fit.set_effects],
         names=[f"L{k + 1}" for k in fit.set_effects],
-        z=study.z[part.rows],
-        signs=np.sign([effect.mean * part.sign for effect in fit.effects])[fit.set_effects],
+        z=study.z[rows],
+        signs=np.sign([effect.mean * sign for effect in fit.effects])[fit.set_effects],
         weights=prior,
         notes=study_notes + unit_notes + notes,
         unit=unit,
         sets=fit.credible_sets,
-        ld=part.ld,
+        ld=ld,
         agreement=agreed,
-        counts=part.counts,
+        counts=counts,
         method="susie",
         coverage=coverage,
-        effects=(own[:, 0] * part.sign, own[:, 1]),
+        effects=(own[:, 0] * sign, own[:, 1]),
     )
     return StudyFit(signals, fit, notes, weights)

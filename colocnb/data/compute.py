@@ -5,10 +5,11 @@
 # %% ../../nbs/src/data/compute.ipynb #3de9b0ca
 from __future__ import annotations
 
+import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, TypeVar, cast
 
 Item = TypeVar("Item")
@@ -16,7 +17,7 @@ Made = TypeVar("Made")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # %% auto #0
-__all__ = ['Item', 'Made', 'Function', 'cpu_count', 'ordered_map', 'compiled']
+__all__ = ['Item', 'Made', 'Function', 'cpu_count', 'ordered_map', 'compiled', 'announcing']
 
 # %% ../../nbs/src/data/compute.ipynb #1eac865a
 def cpu_count() -> int:
@@ -59,3 +60,23 @@ def compiled(function: Function) -> Function:
         with suppress(RuntimeError):  # no folder can be written
             made.enable_caching()
     return cast(Function, made)
+
+
+@contextmanager
+def announcing(what: str) -> Iterator[None]:
+    """Say so on standard error if code has to be compiled within this block, which takes seconds."""
+    from numba.core import event
+
+    class Once(event.Listener):  # type: ignore[misc]
+        said = False
+
+        def on_start(self, _: object) -> None:
+            if not self.said:
+                print(f"Compiling {what}. This takes a few seconds, and only the first time.", file=sys.stderr)
+            self.said = True
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Once()):
+        yield

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Kinds', 'KINDS', 'FORMATS', 'plot_format', 'SaveOptions', 'save_plot']
 
-# %% ../../nbs/src/show/plots.ipynb #f5250155
+# %% ../../nbs/src/show/plots.ipynb #cdb99e17
 import json
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, fields, replace
@@ -20,7 +20,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..coloc.finemap import FinemapResult
-from ..coloc.joint_result import JointResult
 from ..coloc.result import PP, ColocResult
 from ..coloc.results import Results
 from ..data.display import AGREEMENT, SENSITIVITY, SUSIE_FIT, FigureOptions, Kind, Thing, draw
@@ -35,7 +34,7 @@ from ..io.genes import read_genes
 from . import diagnostics, loci, pairs, scans, signals, summaries
 from .canvas import Place, new_figure, shown_once
 
-# %% ../../nbs/src/show/plots.ipynb #86c4ba4a
+# %% ../../nbs/src/show/plots.ipynb #6ddcdcf1
 Kinds = dict[str, tuple[Callable[[Any, Place, FigureOptions], list[Axes]], str]]
 _REGIONAL = "ld lead label region genes"
 _OF_TABLES: Kinds = {
@@ -52,6 +51,7 @@ KINDS: dict[type, Kinds] = {
         "posterior": (pairs.posterior, "pair"),
         "sensitivity": (diagnostics.result_sensitivity, "rule parameter pair"),
         "agreement": (diagnostics.agreement, ""),
+        "signals": (signals.separated, "label region genes"),
         "effects": (signals.effects, "genes"),
     },
     FinemapResult: {"regional": (loci.finemap, _REGIONAL), "agreement": (diagnostics.agreement, "")},
@@ -62,7 +62,6 @@ KINDS: dict[type, Kinds] = {
     LD: {"matrix": (diagnostics.ld_matrix, "")},
     Haplotypes: {"alleles": (diagnostics.haplotypes, "")},
 }
-KINDS[JointResult] = KINDS[ColocResult] | {"signals": (signals.separated, "label region genes")}
 
 
 def _draw(kinds: Kinds, thing: object, kind: str | None, ax: Place, options: FigureOptions) -> Figure:
@@ -120,7 +119,7 @@ def _by_contents(thing: object, *how: Any) -> Figure:
         return _draw(_OF_TABLES, thing, *how)
     raise InputError("this table has neither an LD-ABF column nor PP.H0 to PP.H4. For a study, draw Study(table).")
 
-# %% ../../nbs/src/show/plots.ipynb #a441d168
+# %% ../../nbs/src/show/plots.ipynb #79dfc25b
 FORMATS = ["png", "pdf", "svg", "jpg", "jpeg", "tif", "tiff", "webp"]
 _SETTINGS_FIELD = {"png": "Description", "svg": "Description", "pdf": "Subject"}
 
@@ -137,7 +136,7 @@ def _saving(thing: object, suffix: str) -> dict[str, Any]:
 
 def plot_format(path: FilePath, kind: str | None = None) -> str:
     """Return the format that a figure's file name asks for. Call it early, to refuse a bad name or kind."""
-    if kind is not None and kind not in (kinds := KINDS[JointResult] | _OF_TABLES):
+    if kind is not None and kind not in (kinds := KINDS[ColocResult] | _OF_TABLES):
         raise InputError(f"`kind=` must be one of {', '.join(kinds)}, not {kind!r}.")
     if (suffix := Path(path).suffix[1:].lower()) not in FORMATS:
         raise InputError(f"{path}: a figure's name must end in one of .{', .'.join(FORMATS)}.")
