@@ -29,7 +29,7 @@ from ..data.variants import Flags, Floats, Ints
 # %% auto #0
 __all__ = ['JointFit', 'fit_joint']
 
-# %% ../../nbs/src/coloc/joint/joint_fit.ipynb #0b0139ca
+# %% ../../nbs/src/coloc/joint/joint_fit.ipynb #1e0f1721
 @dataclass(frozen=True, eq=False)
 class JointFit:
     """The joint model's posterior for any number of traits. Variants are numbered along the locus."""
@@ -46,7 +46,7 @@ class JointFit:
     @property
     def size(self) -> int:
         """The number of variants in the locus."""
-        return self.wrong.shape[1]
+        return len(self.wrong[0])
 
     def pip(self, rows: Flags) -> Floats:
         """Return each variant's probability of being one of these rows of the draws."""
@@ -72,7 +72,7 @@ class JointFit:
 
     def usable(self, k: int) -> Flags:
         """Say which variants have a z in trait `k` that the fit used."""
-        return (self.traits[k].scores.share > 0) & ~self.wrong[k]
+        return np.asarray((self.traits[k].scores.share > 0) & ~self.wrong[k])
 
     def best_among(self, signal: JointSignal, allowed: Flags) -> int:
         """Return the allowed variant that best marks a signal: its likeliest, or else the most linked to its lead."""

@@ -27,7 +27,7 @@ from ..data.variants import Flags, Floats, Ints
 # %% auto #0
 __all__ = ['JointModel', 'joint_model']
 
-# %% ../../nbs/src/coloc/joint/joint_model.ipynb #229f3e94
+# %% ../../nbs/src/coloc/joint/joint_model.ipynb #e92b8808
 @dataclass(frozen=True, eq=False)
 class JointModel:
     """The sampler's model, with what was found in making it."""
@@ -141,7 +141,7 @@ def joint_model(traits: Sequence[Scores], priors: Priors, group: Ints, correlati
         alone = [[k] for k in range(count) if k not in together and wrong[k].any()]
         for members in filter(None, [together, *alone]):
             r = np.asarray(sum(lds[traits[k].ld] for k in members) / len(members))
-            left_out = wrong[members].any(axis=0)[kept]
+            left_out = np.asarray(wrong[members].any(axis=0))[kept]
             again = _on_one_footing([traits[k] for k in members], kept, r, [fits[k] for k in members], left_out)
             for k, fit in zip(members, again, strict=True):
                 fits[k] = fit

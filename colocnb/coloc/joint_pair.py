@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['JointPair', 'joint_result']
 
-# %% ../../nbs/src/coloc/joint/joint_pair.ipynb #c07b5c59
+# %% ../../nbs/src/coloc/joint/joint_pair.ipynb #ab680c21
 @dataclass(frozen=True, eq=False)
 class JointPair:
     """What a joint fit says about two of its traits, or groups of traits."""
@@ -53,7 +53,7 @@ class JointPair:
     def chances(self, signal: JointSignal) -> Floats:
         """Return the probabilities that a signal acts on the first side, on the second, and on both."""
         one, two = self.acting[:, signal.rows]
-        return np.array([one.sum(), two.sum(), (one & two).sum()]) / self.fit.draws.count
+        return np.asarray(np.sum([one, two, one & two], axis=1) / self.fit.draws.count)
 
     def acts_on(self, signal: JointSignal, side: int) -> bool:
         """Say whether a signal more likely than not acts on the first side (0) or the second (1)."""
@@ -62,7 +62,7 @@ class JointPair:
     @cached_property
     def signals(self) -> list[JointSignal]:
         """The signals that more likely than not act on at least one side."""
-        either = self.acting.any(axis=0)
+        either = self.acting[0] | self.acting[1]
         return [signal for signal in self.fit.signals if either[signal.rows].sum() >= self.fit.draws.count / 2]
 
     def marker(self, signal: JointSignal) -> tuple[int, list[Estimate]]:
@@ -115,7 +115,7 @@ class JointPair:
         columns = {
             "pip1": self.fit.pip(self.acting[0]),
             "pip2": self.fit.pip(self.acting[1]),
-            "pip_shared": self.fit.pip(self.acting.all(axis=0)),
+            "pip_shared": self.fit.pip(self.acting[0] & self.acting[1]),
             "signal": membership(self.fit.size, [signal.name for signal in self.signals], sets),
         }
         return {name: values[self.compared] for name, values in columns.items()}

@@ -23,7 +23,7 @@ from ..data.variants import Floats, Ints
 # %% auto #0
 __all__ = ['TINY', 'working_ld', 'NoiseFit', 'fit_noise']
 
-# %% ../../nbs/src/coloc/noise_fit.ipynb #33b0ee51
+# %% ../../nbs/src/coloc/noise_fit.ipynb #9faec886
 TINY = 1e-4  # the slack of exact LD, which keeps a singular R invertible
 
 
@@ -83,7 +83,7 @@ def fit_noise(scores: Scores, kept: Ints, r: Floats) -> NoiseFit:
         margins = STANDARD_ERRORS * np.sqrt(2 * inverse.diagonal().clip(0))
         least_d = found[1] - margins[1] * tau
         if size < np.inf:
-            by_chance = panel_inflation(sizes @ r[np.ix_(effects, effects)] @ sizes, size)
+            by_chance = panel_inflation(float(sizes @ r[np.ix_(effects, effects)] @ sizes), size)
             tau = max(by_chance, found[0] / (1 + margins[0]))
         before, d = d / assumed, max(found[1], SLACK * tau) if size < np.inf else max(least_d, TINY)
         if max(abs(np.log(tau / assumed)), abs(np.log(d / tau / before))) < np.log(REFIT):

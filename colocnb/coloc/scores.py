@@ -24,7 +24,7 @@ from ..data.variants import Floats, Ints
 # %% auto #0
 __all__ = ['ABSENT', 'Scores', 'information', 'with_shares', 'widened']
 
-# %% ../../nbs/src/coloc/scores.ipynb #8fbfadbc
+# %% ../../nbs/src/coloc/scores.ipynb #e3816cde
 ABSENT = 1e7  # stands for the infinite variance of a z that was not measured
 
 
@@ -61,7 +61,7 @@ class Scores:
     @cached_property
     def own_noise(self) -> Floats:
         """The variance that each y has because people are missing."""
-        return 1 / self.share.clip(1 / ABSENT, 1) - 1
+        return np.asarray(1 / self.share.clip(1 / ABSENT, 1) - 1)
 
     def given(self, leads: Sequence[int]) -> tuple[Floats, Floats, Floats]:
         """Fit these variants by least squares. Return each variant's u and s, and the standard deviation of u."""
@@ -70,7 +70,7 @@ class Scores:
         inverse = np.linalg.pinv(rows[:, leads], rcond=1e-6, hermitian=True)
         weights = inverse @ rows
         s = (1 - (rows * weights).sum(axis=0)).clip(1e-9)
-        tau = panel_inflation(self.y[leads] @ inverse @ self.y[leads], self.ld.panel_size)
+        tau = panel_inflation(float(self.y[leads] @ inverse @ self.y[leads]), self.ld.panel_size)
         slack = SLACK * (weights**2).sum(axis=0) if self.ld.panel_size < np.inf else 0
         spread = tau * (s + slack) / self.share.clip(1) + self.own_noise + self.own_noise[leads] @ weights**2
         return np.where(s > 1e-5, self.y - self.y[leads] @ weights, 0), s, np.sqrt(spread)

@@ -21,7 +21,7 @@ from .variants import Flags, Floats, Ints, Variants
 # %% auto #0
 __all__ = ['LDView', 'Aligned', 'pair_name', 'align']
 
-# %% ../../nbs/src/data/align.ipynb #386838a0
+# %% ../../nbs/src/data/align.ipynb #16bd1c4d
 @dataclass(frozen=True, eq=False)
 class LDView:
     """An LD, seen along the variants of a locus, without a copy. A variant with no row is unlinked to all others."""
@@ -53,7 +53,7 @@ class LDView:
 
     def among(self, variants: Ints) -> Floats:
         """Return the correlations of some variants with each other."""
-        found = np.outer(self.signs[variants], self.signs[variants].astype(float))
+        found = np.outer(self.signs[variants], self.signs[variants]).astype(float)
         found *= self.ld.take(self.rows[variants]).matrix if self.ld else 0
         np.fill_diagonal(found, 1)
         return found

@@ -50,7 +50,7 @@ def ordered_map(
             for future in pending:
                 future.cancel()
 
-# %% ../../nbs/src/data/compute.ipynb #c5e07ff4
+# %% ../../nbs/src/data/compute.ipynb #e13e0724
 def compiled(function: Function) -> Function:
     """Compile a function to machine code that threads can run at once, and that divides by zero as numpy does."""
     from numba import njit
@@ -67,7 +67,7 @@ def announcing(what: str) -> Iterator[None]:
     """Say so on standard error if code has to be compiled within this block, which takes seconds."""
     from numba.core import event
 
-    class Once(event.Listener):  # type: ignore[misc]
+    class Once(event.Listener):
         said = False
 
         def on_start(self, _: object) -> None:
