@@ -48,6 +48,9 @@ from .io.output import write_table as write_table
 from .workflows.locus import coloc_files as coloc_files
 from .workflows.locus import finemap_file as finemap_file
 from .coloc.joint_coloc import coloc_joint as coloc_joint
+from .coloc.traits import coloc_traits as coloc_traits
+from .coloc.traits_result import TraitsResult as TraitsResult
+from .data.simulate import simulate_traits as simulate_traits
 from .coloc.methods import methods_paragraph as methods_paragraph
 from .coloc.wald import wald_ratio as wald_ratio
 

@@ -123,6 +123,7 @@ RESULT_TYPES = {
     "FinemapResult",
     "Sensitivity",
     "SusieFit",
+    "TraitsResult",
 }  # users only get these
 
 
