@@ -11,13 +11,13 @@ from .gaussian_integral import log_gaussian_integral
 from ..data.variants import Floats
 
 # %% auto #0
-__all__ = ['log_bivariate_integral', 'correlated_log_bfs', 'log_bf_beside', 'weighted_moments', 'moment_correlation']
+__all__ = ['log_bivariate_integral', 'correlated_log_bfs', 'weighted_moments', 'moment_correlation']
 
-# %% ../../nbs/book/coloc/21_same_people.ipynb #20d8feae
+# %% ../../nbs/book/coloc/21_same_people.ipynb #f1a88abd
 def log_bivariate_integral(
     a1: Floats, a2: Floats, b11: Floats | float, b22: Floats | float, b12: Floats | float, w1: Floats, w2: Floats
 ) -> Floats:
-    """Return the log of the mean of exp(a'x - x'Bx / 2), for independent normal x1 and x2 with variances w1 and w2."""
+    """Return the log of the mean of exp(a'x - x'Mx / 2), where M holds b11, b22 and b12, and x has variances w1, w2."""
     k = w1 / (1 + b11 * w1)
     first = log_gaussian_integral(a1, np.asarray(b11), w1)
     return first + log_gaussian_integral(a2 - k * b12 * a1, b22 - k * b12**2, w2)
@@ -29,12 +29,6 @@ def correlated_log_bfs(z1: Floats, z2: Floats, w1: Floats, w2: Floats, c: float)
     a1, a2 = b * (z1 - c * z2), b * (z2 - c * z1)
     both = log_bivariate_integral(a1, a2, b, b, -c * b, w1, w2)
     return log_gaussian_integral(a1, b, w1), log_gaussian_integral(a2, b, w2), both
-
-# %% ../../nbs/book/coloc/21_same_people.ipynb #6b282655
-def log_bf_beside(z: Floats, w: Floats, other_z: Floats, other_w: float, c: float) -> Floats:
-    """Return one trait's log Bayes factors, given that the other has an effect with prior variance `other_w`."""
-    variance = 1 - c**2 / (1 + other_w)
-    return log_gaussian_integral((z - c * other_z / (1 + other_w)) / variance, np.asarray(1 / variance), w)
 
 # %% ../../nbs/book/coloc/21_same_people.ipynb #e0fd1274
 def weighted_moments(z1: Floats, z2: Floats) -> Floats:

@@ -16,7 +16,7 @@ from ..data.variants import Floats
 # %% auto #0
 __all__ = ['EXERCISES']
 
-# %% ../../nbs/src/course/joint_checks.ipynb #26de5d19
+# %% ../../nbs/src/course/joint_checks.ipynb #8d1506cb
 def _sets(q: int, limit: int) -> float:
     return float(np.polynomial.polynomial.polypow([1, 1], q)[: limit + 1].sum())
 
@@ -56,7 +56,7 @@ def _signals_peeled() -> int:
 def _panel_for_second_signal() -> float:
     t = np.linspace(1, 10, 10_000)
     log_bf = (64 * 900 / (t * (t + 900)) - np.log(1 + 900 / t)) / 2
-    return float(1.1 * 3600 / (t[log_bf > math.log(1e4)].max() - 1))
+    return float(3600 / (t[log_bf > math.log(1e4)].max() - 1))
 
 
 _BF1, _BF2, _RHO = np.array([2e5, 0.3, 4e3]), np.array([0.5, 7e4, 30.0]), (1e-4, 2e-4, 1e-5)
