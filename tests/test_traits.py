@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import colocnb
 from colocnb import LD, InputError, Study, coloc_traits, simulate_traits
@@ -114,6 +115,7 @@ def test_a_locus_with_no_signal_has_empty_tables():
     found = coloc_traits(*simulate_traits({"a": {}, "b": {}, "c": {}}), in_sample_ld=True)
     assert found.signals.empty and found.effects.empty and list(found.signals)[-3:] == ["a", "b", "c"]
     assert found.pair("a", "c").verdict == "no_signal"
+    assert "No signal in 3 traits" in found._repr_html_() and len(found.plot(ax=Figure()).axes) == 4
 
 
 @pytest.mark.parametrize("noise", [None, 0.4])
@@ -166,3 +168,35 @@ def test_stored_signals_are_refused_with_a_pointer(locus):
 def test_a_pair_needs_two_names_that_are_apart(result, names, words):
     with pytest.raises(InputError, match=words):
         result.pair(*names)
+
+
+def test_the_view_says_who_shares_and_keeps_names_as_text(locus):
+    studies, ld = locus
+    html = coloc_traits({"<b>$x$": studies["disease"], "protein": studies["protein"]}, ld)._repr_html_()
+    assert "is shared by &lt;b&gt;$x$ and protein." in html and "<b>$x$" not in html
+    assert "1.00 ▲" in html and "1.00 ▼" in html
+
+
+def test_a_signal_has_one_colour_in_the_grid_and_in_every_panel(result):
+    grid, *panels = result.plot(ax=Figure()).axes
+    heads = {text.get_text(): text.get_color() for text in grid.texts if text.get_text() in ("S1", "S2", "S3")}
+    marks = [
+        (line.get_label()[:2], line.get_color()) for ax in panels for line in ax.lines if line.get_label()[0] == "S"
+    ]
+    assert len(set(heads.values())) == 3 and len(marks) == 6 and set(marks) == set(heads.items())
+    assert [label.get_text() for label in grid.get_yticklabels()] == [
+        "disease",
+        "protein",
+        "gene",
+        "liver",
+        "muscle",
+        "skin",
+    ]
+    assert len({ax.get_xlim() for ax in panels}) == 1
+
+
+def test_each_kind_of_figure_takes_its_options(result):
+    assert len(result.plot("grid", ax=Figure()).axes) == 1
+    assert len(result.plot("regional", ax=Figure(), top=2, label="rs1100", region="1:1000000-1100000").axes) == 2
+    with pytest.raises(InputError, match="not among the variants"):
+        result.plot(ax=Figure(), label="rs1")

@@ -65,7 +65,7 @@ def _effects(fit: JointFit, signal: JointSignal) -> list[dict[str, Any]]:
         found.append(cells)
     return found
 
-# %% ../../nbs/src/coloc/joint/traits_result.ipynb #11d888c0
+# %% ../../nbs/src/coloc/joint/traits_result.ipynb #dec49438
 @dataclass(frozen=True, eq=False, repr=False)
 class TraitsResult(Shown):
     """Any number of traits at a locus: which signals there are, and which traits each acts on.
@@ -86,6 +86,8 @@ class TraitsResult(Shown):
         Whether the correlation of the noise was given, and not estimated.
     remarks
         What happened before the fit, such as a study left out for having no rows.
+    read
+        How each file was read, if the studies came from files.
     genes
         The annotation, if one was given, for figures.
     given
@@ -98,6 +100,7 @@ class TraitsResult(Shown):
     options: Settings
     noise_given: bool = False
     remarks: Sequence[Note] = ()
+    read: Sequence[str] = ()
     genes: Genes | None = None
     given: dict[str, Any] = field(default_factory=dict)
 
@@ -168,14 +171,14 @@ class TraitsResult(Shown):
         names, places = np.full(fit.size, "", object), np.full(fit.size, "", object)
         for trait in fit.traits:
             variants, rows = trait.evidence.variants, np.flatnonzero(places[trait.places] == "")
-            places[trait.places[rows]] = [variants.place(row) for row in rows] if variants.placed else ""
+            places[trait.places[rows]] = [variants.place(row) for row in rows.tolist()] if variants.placed else ""
             for row in np.flatnonzero(names[trait.places].astype("U2") != "rs").tolist():
                 if not names[trait.places[row]] or variants.name(row).startswith("rs"):
                     names[trait.places[row]] = variants.label(row)
         sets = membership(fit.size, [one.name for one in fit.signals], [one.credible_set for one in fit.signals])
         pips = {name: fit.pip(fit.draws.acts[:, k]) for k, name in enumerate(self.traits)}
-        table = pd.DataFrame({"variant": names, "position": places, "signal": sets} | pips)
-        return table[names != ""].reset_index(drop=True)
+        columns = {"variant": names, "position": places, "signal": sets} | pips
+        return pd.DataFrame({name: column[names != ""] for name, column in columns.items()})
 
     @property
     def noise_correlation(self) -> pd.DataFrame:

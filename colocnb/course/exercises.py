@@ -18,7 +18,7 @@ __all__ = ['all_exercises', 'find_exercise', 'check', 'hint', 'CheckFailed']
 # %% ../../nbs/src/course/exercises.ipynb #1a454267
 _all_ = ["CheckFailed"]
 
-# %% ../../nbs/src/course/exercises.ipynb #54d8a6c0
+# %% ../../nbs/src/course/exercises.ipynb #fc57b10c
 def all_exercises() -> list[Exercise | Choice]:
     """Return every exercise of the course."""
     from colocnb.course import (
@@ -32,6 +32,7 @@ def all_exercises() -> list[Exercise | Choice]:
         opening_checks,
         signal_checks,
         susie_checks,
+        traits_checks,
         verdict_checks,
     )
 
@@ -44,6 +45,7 @@ def all_exercises() -> list[Exercise | Choice]:
         *susie_checks.EXERCISES,
         *signal_checks.EXERCISES,
         *joint_checks.EXERCISES,
+        *traits_checks.EXERCISES,
         *ldabf_checks.EXERCISES,
         *case_study_checks.EXERCISES,
         *lab_checks.EXERCISES,

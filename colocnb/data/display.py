@@ -14,7 +14,7 @@ from typing import Annotated, Any
 
 from .options import Help, takes
 
-# %% ../../nbs/src/data/display.ipynb #3c5946fb
+# %% ../../nbs/src/data/display.ipynb #fbef6d52
 Thing = Annotated[
     Any,
     Help(
@@ -27,7 +27,8 @@ Kind = Annotated[
         'Which figure; the first is the default. A colocalization has "overview", "regional", "compare", "posterior", '
         '"sensitivity", "agreement" and "effects"; the joint model adds "signals". A fine-mapping has "regional" and '
         '"agreement". A table or list of results has "overview", "tissues", "genome" and "posterior". A scan has '
-        '"track", which shows the score that ranked its peaks, "LD-ABF" and "adjusted".'
+        '"track", which shows the score that ranked its peaks, "LD-ABF" and "adjusted". Many traits have "overview", '
+        '"grid" and "regional".'
     ),
 ]
 
@@ -55,7 +56,13 @@ class FigureOptions:
         str | None, Help('Sensitivity: the prior to vary, of "p12" (the default), "p1", "p2" and "prior_sd_scale".')
     ] = None
     peaks: Annotated[Any, Help("Scans: the peaks to mark, as `find_peaks` returns them.")] = None
-    top: Annotated[int | None, Help("Tables and scans: how many of the best pairs, genes or spikes to name.")] = None
+    top: Annotated[
+        int | None,
+        Help(
+            "Tables and scans: how many of the best pairs, genes or spikes to name. "
+            "Many traits: how many get a regional plot."
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def tag(name: str, *children: object, style: str = "") -> Markup:
     attribute = f' style="{style}"' if style else ""
     return Markup(f"<{name}{attribute}>{inside}</{name}>")
 
-# %% ../../nbs/src/show/markup.ipynb #73e1be67
+# %% ../../nbs/src/show/markup.ipynb #7d0968c3
 MOST_ROWS = 20
 _CELL = "padding:0.15em 0.6em;border:0;white-space:nowrap;text-align:"
 
@@ -42,11 +42,13 @@ def _cell(value: Any) -> object:
     return f"{value:,}" if isinstance(value, Integral) else f"{value:.4g}" if isinstance(value, Real) else value
 
 
-def table(headers: Sequence[object], rows: Sequence[Sequence[Any]], total: int | None = None) -> Markup:
+def table(
+    headers: Sequence[object], rows: Sequence[Sequence[Any]], total: int | None = None, most: int = MOST_ROWS
+) -> Markup:
     """Return a table of the first rows, with numbers on the right, and say how many there are if some are left out."""
     if not rows:
         return Markup()
-    shown, total = rows[:MOST_ROWS], len(rows) if total is None else total
+    shown, total = rows[:most], len(rows) if total is None else total
     sides = ["right" if any(isinstance(row[at], Real) for row in shown) else "left" for at in range(len(headers))]
 
     def line(name: str, cells: Sequence[Any]) -> Markup:

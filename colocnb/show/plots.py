@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Kinds', 'KINDS', 'FORMATS', 'plot_format', 'SaveOptions', 'save_plot']
 
-# %% ../../nbs/src/show/plots.ipynb #cdb99e17
+# %% ../../nbs/src/show/plots.ipynb #2f7ab6f9
 import json
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, fields, replace
@@ -22,6 +22,7 @@ from matplotlib.figure import Figure
 from ..coloc.finemap import FinemapResult
 from ..coloc.result import PP, ColocResult
 from ..coloc.results import Results
+from ..coloc.traits_result import TraitsResult
 from ..data.display import AGREEMENT, SENSITIVITY, SUSIE_FIT, FigureOptions, Kind, Thing, draw
 from ..data.genes import Genes
 from ..data.haplotypes import Haplotypes
@@ -31,10 +32,10 @@ from ..data.options import FilePath, Help, takes
 from ..data.study import Study
 from ..io.atomic import atomic_write
 from ..io.genes import read_genes
-from . import diagnostics, loci, pairs, scans, signals, summaries
+from . import diagnostics, loci, pairs, scans, signals, summaries, traits
 from .canvas import Place, new_figure, shown_once
 
-# %% ../../nbs/src/show/plots.ipynb #6ddcdcf1
+# %% ../../nbs/src/show/plots.ipynb #e6412668
 Kinds = dict[str, tuple[Callable[[Any, Place, FigureOptions], list[Axes]], str]]
 _REGIONAL = "ld lead label region genes"
 _OF_TABLES: Kinds = {
@@ -53,6 +54,11 @@ KINDS: dict[type, Kinds] = {
         "agreement": (diagnostics.agreement, ""),
         "signals": (signals.separated, "label region genes"),
         "effects": (signals.effects, "genes"),
+    },
+    TraitsResult: {
+        "overview": (traits.overview, "label region genes top"),
+        "grid": (traits.grid, "genes"),
+        "regional": (traits.regional, "label region genes top"),
     },
     FinemapResult: {"regional": (loci.finemap, _REGIONAL), "agreement": (diagnostics.agreement, "")},
     Study: {"regional": (loci.study, _REGIONAL)},
@@ -77,7 +83,7 @@ def _draw(kinds: Kinds, thing: object, kind: str | None, ax: Place, options: Fig
         raise InputError(f"`top=` is how many to name, so it must be a whole number from 0, not {top!r}.")
     if not isinstance(options.genes, Genes | None):
         given["genes"] = read_genes(options.genes)
-    elif options.genes is None and isinstance(thing, ColocResult | FinemapResult):
+    elif options.genes is None and isinstance(thing, ColocResult | FinemapResult | TraitsResult):
         given["genes"] = thing.genes
     opened = (
         new_figure() if ax is None else ax
@@ -119,7 +125,7 @@ def _by_contents(thing: object, *how: Any) -> Figure:
         return _draw(_OF_TABLES, thing, *how)
     raise InputError("this table has neither an LD-ABF column nor PP.H0 to PP.H4. For a study, draw Study(table).")
 
-# %% ../../nbs/src/show/plots.ipynb #79dfc25b
+# %% ../../nbs/src/show/plots.ipynb #699743ab
 FORMATS = ["png", "pdf", "svg", "jpg", "jpeg", "tif", "tiff", "webp"]
 _SETTINGS_FIELD = {"png": "Description", "svg": "Description", "pdf": "Subject"}
 
@@ -136,7 +142,7 @@ def _saving(thing: object, suffix: str) -> dict[str, Any]:
 
 def plot_format(path: FilePath, kind: str | None = None) -> str:
     """Return the format that a figure's file name asks for. Call it early, to refuse a bad name or kind."""
-    if kind is not None and kind not in (kinds := KINDS[ColocResult] | _OF_TABLES):
+    if kind is not None and kind not in (kinds := KINDS[ColocResult] | KINDS[TraitsResult] | _OF_TABLES):
         raise InputError(f"`kind=` must be one of {', '.join(kinds)}, not {kind!r}.")
     if (suffix := Path(path).suffix[1:].lower()) not in FORMATS:
         raise InputError(f"{path}: a figure's name must end in one of .{', .'.join(FORMATS)}.")
