@@ -53,7 +53,7 @@ def test_the_same_files_give_the_same_numbers():
     np.testing.assert_allclose(scan["LD-ABF"], table("stored_scan.tsv.gz")["LD-ABF"], rtol=1e-9)
 
 
-def test_the_upgrade_changes_three_lines_of_its_course_and_nothing_else(cli, tmp_path):
+def test_the_upgrade_changes_six_lines_of_its_course_and_nothing_else(cli, tmp_path):
     for page in STORED.glob("course/*.txt"):
         cells = [new_code_cell(cell) for cell in page.read_text(encoding="utf-8").split("\n# %%\n")]
         cells[0].update(outputs=[new_output("stream", text="distinct é")], execution_count=1)
@@ -63,8 +63,8 @@ def test_the_upgrade_changes_three_lines_of_its_course_and_nothing_else(cli, tmp
         return [line for path in sorted(tmp_path.iterdir()) for line in path.read_bytes().splitlines()]
 
     before = lines()
-    assert cli("course", tmp_path, "--upgrade").err.count("Upgraded") == 3
+    assert cli("course", tmp_path, "--upgrade").err.count("Upgraded") == 4
     changes = [(old, new) for old, new in zip(before, lines(), strict=True) if old != new]
-    assert len(changes) == 3 and all(new.replace(b"leads_differ", b"distinct") == old for old, new in changes)
+    assert len(changes) == 6 and sum(new.replace(b"leads_differ", b"distinct") == old for old, new in changes) == 3
     assert colocnb.upgrade_course(tmp_path) == []
     assert cli("course", tmp_path / "absent", "--upgrade").status == 2

@@ -14,7 +14,7 @@ from ..io.atomic import atomic_write
 # %% auto #0
 __all__ = ['OUTDATED', 'upgraded', 'upgrade_course']
 
-# %% ../../nbs/src/course/upgrade.ipynb #312f4fbc
+# %% ../../nbs/src/course/upgrade.ipynb #43f248dc
 # How each line with the old verdict begins, up to that word.
 _VERDICTS = (
     'assert fooled.verdict == "',
@@ -27,6 +27,9 @@ OUTDATED = {
     **{f"{start}distinct": f"{start}leads_differ" for start in _VERDICTS},
     "find_peaks(scan)  # all the steps above": 'find_peaks(scan, rank_by="LD-ABF")  # all the steps above',
     "common = scan[scan.MAF >= 0.05]": "common = scan[(scan.MAF >= 0.05) & (scan.densityInWin > 0)]",
+    "ColocResult, colocalize": "ColocResult; from colocnb.coloc.signal_pairs import colocalize",
+    "pair.log_sums + np.outer": "(pair.log_weights - pair.log_weights[0] - priors.log_odds)[1:] + np.outer",
+    ' and shared["id"] != signals["lead"][1]': "",
 }
 
 
