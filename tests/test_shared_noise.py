@@ -12,7 +12,7 @@ from colocnb.coloc.bayes_factor import log_abf
 from colocnb.coloc.configurations import Priors
 from colocnb.coloc.posterior import log_sums, posterior, weighted
 from colocnb.coloc.same_people import correlated_log_bfs
-from colocnb.coloc.shared_noise import correlated_log_sums, noise_from_genome, noise_from_ld, noise_sums, overlap_doubt
+from colocnb.coloc.shared_noise import correlated_log_sums, noise_from_genome, noise_from_ld, noise_sums, rough_noise
 from colocnb.coloc.windows import Windows
 from colocnb.data.simulate import simulate_haplotypes, simulate_locus
 
@@ -136,7 +136,8 @@ def test_doubt_falls_on_shared_noise_and_spares_shared_signals():
     for c, effects in [(0, {100: 5}), (0.8, {100: 2.5})] * 600:
         z = draw(rng, c, {100: effects[100] + 0.5}, effects)
         if posterior(log_sums(*log_abf(z, 1, PRIOR_Z)), Priors())[4] >= 0.8:
-            doubted[c].append(overlap_doubt(*z, PRIOR_Z, PRIOR_Z, Priors()) is not None)
+            noise = rough_noise(*z, PRIOR_Z, PRIOR_Z)
+            doubted[c].append(bool(noise and noise.doubt(Priors())))
     assert min(map(len, doubted.values())) > 20 and np.mean(doubted[0]) < 0.02 and np.mean(doubted[0.8]) > 0.3
 
 

@@ -20,7 +20,7 @@ from ..data.notes import InputError
 # %% auto #0
 __all__ = ['methods_paragraph']
 
-# %% ../../nbs/src/coloc/methods.ipynb #58e2729f
+# %% ../../nbs/src/coloc/methods.ipynb #d2168fab
 _MODELS = {
     "abf": "approximate Bayes factors (Wakefield 2009), assuming at most one causal variant per trait "
     "(Giambartolomei et al. 2014)",
@@ -86,4 +86,9 @@ def methods_paragraph(table: pd.DataFrame, settings: Mapping[str, Any] | None = 
     text.append(f"A variant was called shared where the posterior probability of H4 was at least {CONVINCING:g}.")
     if tested["wald_ratio"].notna().any():
         text.append("There we report the Wald ratio, with its standard error by the delta method.")
+    if "heterogeneity_p" in tested and tested["heterogeneity_p"].notna().any():
+        text.append(
+            "Several shared signals were tested for heterogeneity by Cochran's Q and, unless their signs differed, "
+            "pooled by inverse-variance weighting with multiplicative random effects."
+        )
     return " ".join(text)

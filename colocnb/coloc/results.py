@@ -21,7 +21,7 @@ from ..data.genes import Genes
 # %% auto #0
 __all__ = ['BLANK_VARIANT', 'Result', 'variant_table', 'annotated', 'with_genes', 'Results']
 
-# %% ../../nbs/src/coloc/results.ipynb #2339c6d4
+# %% ../../nbs/src/coloc/results.ipynb #0258cfaa
 BLANK_VARIANT: dict[str, Any] = dict.fromkeys([*NAMES, "chrom"], "") | {"pos": np.nan}
 BLANK_VARIANT |= dict.fromkeys(["id", "effect_allele", "other_allele"], "")
 BLANK_VARIANT |= dict.fromkeys(["beta1", "se1", "z1", "beta2", "se2", "z2", "pip1", "pip2", "pip_shared"], np.nan)
@@ -46,7 +46,7 @@ def annotated(result: ColocResult, genes: Genes | None) -> ColocResult:
 
 
 def with_genes(table: pd.DataFrame, genes: Genes | None) -> pd.DataFrame:
-    """Add the symbols of traits that are genes, and the gene nearest to the shared variant."""
+    """Add the symbols of traits that are genes, and the gene nearest to the shared variant if that is not in doubt."""
     if genes is None:
         return table
     symbol, nearest = (
@@ -55,8 +55,10 @@ def with_genes(table: pd.DataFrame, genes: Genes | None) -> pd.DataFrame:
     )
     traits = [name for name in ("trait", "trait1", "trait2") if name in table]
     table = table.assign(**{name.replace("trait", "gene"): table[name].map(symbol).astype("str") for name in traits})
-    if "position_shared" in table:
-        table["nearest_gene"] = table["position_shared"].map(lambda place: place and nearest(place)).astype("str")
+    if "position_missing" in table:
+        places = zip(table["position_shared"], table["position_missing"], strict=True)
+        found = [{nearest(place) for place in (own, *others.split(",")) if place} for own, others in places]
+        table["nearest_gene"] = pd.array([names.pop() if len(names) == 1 else "" for names in found], dtype="str")
     return table
 
 

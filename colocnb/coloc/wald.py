@@ -11,7 +11,7 @@ from ..data.notes import InputError
 from ..data.variants import Floats
 
 # %% auto #0
-__all__ = ['wald_ratio']
+__all__ = ['wald_ratio', 'pooled_ratio']
 
 # %% ../../nbs/book/coloc/10_wald.ipynb #d8af3318
 def wald_ratio(
@@ -33,3 +33,19 @@ def wald_ratio(
     ratio = np.divide(beta1, beta2)
     variance = (se1 - correlation * ratio * se2) ** 2 + (1 - correlation**2) * (ratio * se2) ** 2
     return ratio, np.sqrt(variance) / np.abs(beta2)
+
+# %% ../../nbs/book/coloc/10_wald.ipynb #84f36db7
+def pooled_ratio(
+    beta1: Floats, se1: Floats, beta2: Floats, se2: Floats, correlation: float = 0
+) -> tuple[float, float, float]:
+    """Return the ratio that two or more signals have in common, its standard error, and the p-value of Q."""
+    from scipy.special import chdtrc  # the upper tail of chi-squared
+
+    ratio = 0.0
+    for _ in range(50):
+        weights = 1 / (se1**2 - 2 * correlation * se1 * ratio * se2 + (ratio * se2) ** 2)
+        precision = np.sum(weights * beta2**2)
+        ratio = np.sum(weights * beta1 * beta2) / precision
+    q = float(np.sum(weights * (beta1 - ratio * beta2) ** 2))
+    freedom = len(beta1) - 1
+    return float(ratio), float(np.sqrt(max(1, q / freedom) / precision)), float(chdtrc(freedom, q))

@@ -169,8 +169,9 @@ def genome(summary: pd.DataFrame, place: Place, options: FigureOptions) -> list[
     name_points(ax, best["x"], best["PP.H4"], _pair_names(best, table))
     return axes
 
-# %% ../../nbs/src/show/summaries.ipynb #a9d63686
+# %% ../../nbs/src/show/summaries.ipynb #80df28cc
 _WAYS = {"same": ("^", "shared, same direction"), "opposite": ("v", "shared, opposite"), "": ("o", "shared")}
+_WAYS["mixed"] = ("s", "shared, mixed directions")
 
 
 def _cell_marks(ax: Axes, cells: pd.DataFrame, shift: float) -> list[Any]:
