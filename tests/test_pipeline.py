@@ -126,6 +126,7 @@ CASES += [
 
 def comparable(table):
     table = table.drop(columns="notes")  # they name options as each caller knows them
+    table = table.drop(columns="q_value", errors="ignore")  # only a screen has it
     return table.astype(object).where(table.notna() & (table != ""), np.nan).infer_objects()
 
 
@@ -277,5 +278,5 @@ def test_a_quiet_trait_needs_no_ld_unless_the_joint_model_is_named(here, tmp_pat
     assert coloc_files("one.tsv", path, **QUANT | LD, method="joint")[0].method == "joint"
     expected = coloc_files("one.tsv", path, **QUANT | LD).summary
     monkeypatch.setattr(LDPanel, "read", None)
-    pd.testing.assert_frame_equal(screen("one.tsv", path, **QUANT | LD), expected)
+    pd.testing.assert_frame_equal(screen("one.tsv", path, **QUANT | LD).drop(columns="q_value"), expected)
     assert (expected["method"][0], expected["verdict"][0]) == ("abf", "trait1_only")

@@ -57,7 +57,7 @@ def test_screen_equals_coloc_trait_by_trait(files, cli, order):
     }
     paths = files(GWAS.sample(frac=1, random_state=1) if order == "random" else GWAS, genes[order])
     options = "--kind1", "quant", "--kind2", "quant"
-    screened = cli("screen", *paths, *options).table.set_index("trait2").sort_index()
+    screened = cli("screen", *paths, *options).table.drop(columns="q_value").set_index("trait2").sort_index()
     alone = []
     for name, rows in GENES.groupby("trait"):
         region = f"{rows.chrom.iloc[0]}:{rows.pos.min()}-{rows.pos.max()}"
@@ -165,18 +165,18 @@ def test_files_of_fine_mapped_signals(files, tmp_path):
 
 
 def test_an_interrupted_run_resumes_only_if_nothing_changed(files, tmp_path, monkeypatch):
-    paths, output, calls, run_chunk = files(), tmp_path / "out.tsv", [], screening.run_chunk
+    paths, output, calls, survey_chunk = files(), tmp_path / "out.tsv", [], screening.survey_chunk
     expected = screen(*paths, **QUANT)
 
     def interrupted(*arguments):
         calls.append(1)
         if len(calls) == 5:
             raise KeyboardInterrupt
-        return run_chunk(*arguments)
+        return survey_chunk(*arguments)
 
-    monkeypatch.setattr(screening, "run_chunk", interrupted)
+    monkeypatch.setattr(screening, "survey_chunk", interrupted)
     options = QUANT | {"chunk_size": 2, "workers": 1, "output": output}
-    for changed, remaining in (({}, 2), ({"p12": 1e-5}, 6)):
+    for changed, remaining in (({}, 2), ({"coverage": 0.9}, 6)):
         calls.clear()
         output.unlink(missing_ok=True)
         with pytest.raises(KeyboardInterrupt):
@@ -308,7 +308,9 @@ def test_screen_with_ld_equals_coloc_for_any_chunking_workers_or_resume(files, p
         for name, rows in GENES.groupby("trait")
     ]
     pd.testing.assert_frame_equal(
-        expected.drop(columns="notes"), pd.concat(alone, ignore_index=True).drop(columns="notes"), check_exact=True
+        expected.drop(columns=["notes", "q_value"]),
+        pd.concat(alone, ignore_index=True).drop(columns="notes"),
+        check_exact=True,
     )
     assert "joint" in set(expected["method"]) and "shared" in set(expected["verdict"])
     # A sampler that was just compiled here may round its sums in another order than the workers' cached copy.

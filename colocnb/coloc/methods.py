@@ -20,7 +20,7 @@ from ..data.notes import InputError
 # %% auto #0
 __all__ = ['methods_paragraph']
 
-# %% ../../nbs/src/coloc/methods.ipynb #d2168fab
+# %% ../../nbs/src/coloc/methods.ipynb #b689a107
 _MODELS = {
     "abf": "approximate Bayes factors (Wakefield 2009), assuming at most one causal variant per trait "
     "(Giambartolomei et al. 2014)",
@@ -59,6 +59,8 @@ def methods_paragraph(table: pd.DataFrame, settings: Mapping[str, Any] | None = 
         f"p12 = {_values(tested['p12'])}"
         + (", taken as odds against no association." if given["exact_priors"] else "."),
     ]
+    if tests := given.get("priors_learned_from"):
+        text.append(f"They were estimated from {tests:,} tests of the screen itself, by expectation-maximization.")
     if methods != ["susie"]:
         chosen = [f"{sd:g} for trait {k}" for k in "12" if (sd := given.get(f"prior_sd{k}"))]
         usual = f"{PRIOR_SD['quant']:g} trait standard deviations, or {PRIOR_SD['cc']:g} for log odds ratios"
@@ -84,6 +86,8 @@ def methods_paragraph(table: pd.DataFrame, settings: Mapping[str, Any] | None = 
             f"We allowed for the {how} correlation between the studies' noise, as arises when they share people."
         )
     text.append(f"A variant was called shared where the posterior probability of H4 was at least {CONVINCING:g}.")
+    if tests:
+        text.append("The q-value of a test is the mean of 1 - H4 over all tests with an H4 at least as high.")
     if tested["wald_ratio"].notna().any():
         text.append("There we report the Wald ratio, with its standard error by the delta method.")
     if "heterogeneity_p" in tested and tested["heterogeneity_p"].notna().any():

@@ -94,7 +94,7 @@ def finished_row(whole: Part, variant: Part | None, pp: Floats, word: str) -> Pa
         row |= NO_RATIO
     return Part(row | {"verdict": word, "notes": "; ".join(map(str, notes))}, notes)
 
-# %% ../../nbs/src/coloc/pairs.ipynb #7dfe0fc8
+# %% ../../nbs/src/coloc/pairs.ipynb #49a50811
 class Matched:
     """The signals of two traits with their variants paired up. Variants are numbered along those pairs."""
 
@@ -126,7 +126,7 @@ class Matched:
         self.cells["noise_correlation"] = float(correlation)
         for number, one in enumerate(self.signals, start=1):
             self.cells |= {f"trait{number}": one.trait or f"trait{number}", f"tissue{number}": one.study.tissue}
-            self.cells[f"sd_y{number}"] = one.sd_y or np.nan
+            self.cells[f"sd_y{number}"] = float(one.sd_y or np.nan)
             self.cells[f"n{number}"] = float(one.study.n or np.nan)
 
     def _about(self, k: int, notes: Sequence[Note]) -> list[Note]:

@@ -18,7 +18,7 @@ __all__ = ['all_exercises', 'find_exercise', 'check', 'hint', 'CheckFailed']
 # %% ../../nbs/src/course/exercises.ipynb #1a454267
 _all_ = ["CheckFailed"]
 
-# %% ../../nbs/src/course/exercises.ipynb #fc57b10c
+# %% ../../nbs/src/course/exercises.ipynb #0148a40f
 def all_exercises() -> list[Exercise | Choice]:
     """Return every exercise of the course."""
     from colocnb.course import (
@@ -30,6 +30,7 @@ def all_exercises() -> list[Exercise | Choice]:
         ldabf_checks,
         matrix_checks,
         opening_checks,
+        screen_checks,
         signal_checks,
         susie_checks,
         traits_checks,
@@ -46,6 +47,7 @@ def all_exercises() -> list[Exercise | Choice]:
         *signal_checks.EXERCISES,
         *joint_checks.EXERCISES,
         *traits_checks.EXERCISES,
+        *screen_checks.EXERCISES,
         *ldabf_checks.EXERCISES,
         *case_study_checks.EXERCISES,
         *lab_checks.EXERCISES,

@@ -4,14 +4,15 @@
 
 # %% auto #0
 __all__ = ['STUDY', 'Sumstats', 'TraitName', 'Kind', 'People', 'TraitSD', 'CaseFraction', 'Columns', 'WeightFile', 'Panel',
-           'OwnPanel', 'FileOptions', 'FinemapOptions', 'ColocOptions', 'ScreenOptions']
+           'FEWEST_TESTS', 'ScreenPrior', 'OwnPanel', 'FileOptions', 'FinemapOptions', 'ColocOptions', 'ScreenOptions']
 
-# %% ../../nbs/src/workflows/options.ipynb #b866003f
+# %% ../../nbs/src/workflows/options.ipynb #7d702952
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
+from ..coloc.configurations import Priors
 from ..coloc.settings import PRIORS, SIGNALS, CausalPrior, FitSettings, PriorSD, Settings
 from ..data.notes import InputError
 from ..data.options import FilePath, Help, Output, Place, WorkerOptions, refuse
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from colocnb.data.ld import LD
     from colocnb.io.samples import Samples
 
-# %% ../../nbs/src/workflows/options.ipynb #d79b88e4
+# %% ../../nbs/src/workflows/options.ipynb #c5cbd874
 STUDY = "About the studies (1 and 2 are the first and second file)"
 Sumstats = Annotated[
     FilePath, Help("Summary statistics: text, GWAS-VCF, Parquet or .xlsx; - for standard input.", str, "FILE")
@@ -50,9 +51,18 @@ WeightFile = Annotated[
 Panel = Annotated[
     "FilePath | LD | None", Help("LD from a VCF, BCF, PLINK fileset or matrix.", str | None, "FILE", SIGNALS)
 ]
+FEWEST_TESTS = 200  # from which a screen learns its priors
+ScreenPrior = Annotated[
+    float | None,
+    Help(
+        "The probability that a variant is causal for this trait alone. "
+        f"Default: learned from {FEWEST_TESTS} tests or more, and else as for one locus.",
+        group=PRIORS,
+    ),
+]
 OwnPanel = Annotated["FilePath | LD | None", Help("LD for this study alone.", str | None, "FILE", SIGNALS)]
 
-# %% ../../nbs/src/workflows/options.ipynb #96a4772e
+# %% ../../nbs/src/workflows/options.ipynb #53fb25a4
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
     """What every analysis of summary statistics takes."""
@@ -170,10 +180,25 @@ class ColocOptions(Settings, FileOptions):
 class ScreenOptions(WorkerOptions, ColocOptions):
     """The options of `screen`."""
 
+    p1: ScreenPrior = None  # type: ignore[assignment]
+    p2: ScreenPrior = None  # type: ignore[assignment]
+    p12: Annotated[
+        float | None, Help("The same for both traits. Give any of the three, and none is learned.", group=PRIORS)
+    ] = None
     min_h4: Annotated[float, Help("Leave out tested pairs with a lower H4.")] = 0
     peak_p: Annotated[float, Help("For two genome-wide studies: the p-value that makes a peak.")] = 5e-8
     flank: Annotated[int, Help("For two genome-wide studies: the base pairs on each side of a peak.")] = 500_000
     chunk_size: Annotated[int, Help("Tests per chunk of work. It never changes the result.")] = 100
+
+    @property
+    def given_priors(self) -> dict[str, float]:
+        """Those of the priors that were given. With none, a large screen learns them."""
+        return {name: value for name in ("p1", "p2", "p12") if (value := getattr(self, name)) is not None}
+
+    def priors(self, fine_mapped: bool = False) -> Priors:
+        """Return the priors, with the usual value for any that was not given."""
+        usual = Settings().priors(fine_mapped)
+        return Priors(**{**vars(usual), **self.given_priors, "exact": self.exact_priors})
 
     def check(self) -> None:
         """Also refuse what a screen cannot use."""
