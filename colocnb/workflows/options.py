@@ -62,7 +62,7 @@ ScreenPrior = Annotated[
 ]
 OwnPanel = Annotated["FilePath | LD | None", Help("LD for this study alone.", str | None, "FILE", SIGNALS)]
 
-# %% ../../nbs/src/workflows/options.ipynb #53fb25a4
+# %% ../../nbs/src/workflows/options.ipynb #1a85da9c
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
     """What every analysis of summary statistics takes."""
@@ -185,9 +185,12 @@ class ScreenOptions(WorkerOptions, ColocOptions):
     p12: Annotated[
         float | None, Help("The same for both traits. Give any of the three, and none is learned.", group=PRIORS)
     ] = None
+    loci: Annotated[
+        FilePath | None, Help("Write each signal of the GWAS here, with its genes ranked.", str | None, "FILE")
+    ] = None
     min_h4: Annotated[float, Help("Leave out tested pairs with a lower H4.")] = 0
-    peak_p: Annotated[float, Help("For two genome-wide studies: the p-value that makes a peak.")] = 5e-8
-    flank: Annotated[int, Help("For two genome-wide studies: the base pairs on each side of a peak.")] = 500_000
+    peak_p: Annotated[float, Help("For two GWAS, and for loci: the p-value that makes a peak.")] = 5e-8
+    flank: Annotated[int, Help("For two GWAS, and for loci: the base pairs on each side of a peak.")] = 500_000
     chunk_size: Annotated[int, Help("Tests per chunk of work. It never changes the result.")] = 100
 
     @property

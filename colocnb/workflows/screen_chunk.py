@@ -28,7 +28,7 @@ from .sources import Source
 # %% auto #0
 __all__ = ['ABSENT', 'Job', 'chunks', 'traits_of', 'failed_row', 'unpacked', 'run_chunk']
 
-# %% ../../nbs/src/workflows/screen_chunk.ipynb #668cb242
+# %% ../../nbs/src/workflows/screen_chunk.ipynb #a01d97af
 ABSENT = "has no variants here."
 
 
@@ -107,7 +107,7 @@ def run_chunk(job: Job, tests: Sequence[Test]) -> pd.DataFrame:
             continue
         found = [row | empty for row in summary_rows(result)]
         if result.best.pp[4] >= options.min_h4:
-            signals = result.signal_rows if options.signals else []
+            signals = result.signal_rows if options.signals or options.loci else []
             found[0]["signals"] = _packed(pa.Table.from_pylist(signals)) if signals else b""
             found[0]["variants"] = _packed(variant_table(result)) if options.variants else b""
         rows += found

@@ -133,7 +133,7 @@ def pair_sources(options: ColocOptions, genes: Genes | None = None) -> list[Sour
         sources[at] = replace(source, columns=mine | dict(source.columns or {}))
     return sources
 
-# %% ../../nbs/src/workflows/sources.ipynb #65c3aa10
+# %% ../../nbs/src/workflows/sources.ipynb #763ab468
 def load_genes(options: FileOptions) -> Genes | None:
     """Read the annotation, if one was given, around the region."""
     if options.genes is None or isinstance(options.genes, Genes):
@@ -158,7 +158,7 @@ def input_files(options: FileOptions) -> list[FilePath]:
     return [value for value in given if isinstance(value, str | os.PathLike)]
 
 
-TABLE_OPTIONS = ("output", "signals", "variants")  # the options that name a table to write
+TABLE_OPTIONS = ("output", "signals", "variants", "loci")  # the options that name a table to write
 
 
 def outputs_of(options: FileOptions) -> AbstractContextManager[Batch]:
