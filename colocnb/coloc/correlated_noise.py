@@ -18,11 +18,14 @@ from ..data.variants import Floats
 # %% auto #0
 __all__ = ['noise_correlations']
 
-# %% ../../nbs/src/coloc/joint/correlated_noise.ipynb #52dcd053
+# %% ../../nbs/src/coloc/joint/correlated_noise.ipynb #90891841
 def _estimates(fits: Sequence[NoiseFit], r: Floats) -> tuple[Floats, Floats]:
     """Return each pair's correlation, and its standard error if it were zero."""
     along, apart = np.array([fit.along for fit in fits]), np.array([fit.apart for fit in fits])
-    covariance = along @ r @ along.T - apart @ apart.T
+    places = np.unique(np.concatenate([fit.effects for fit in fits]))
+    at_effects = along @ r[:, places]
+    explained = at_effects @ np.linalg.pinv(r[np.ix_(places, places)], rcond=1e-6, hermitian=True) @ at_effects.T
+    covariance = along @ r @ along.T - explained - apart @ apart.T
     tau = np.maximum(covariance.diagonal(), [fit.tau for fit in fits])
     effects = np.zeros(along.shape)
     for row, fit in zip(effects, fits, strict=True):

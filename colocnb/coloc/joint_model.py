@@ -27,7 +27,7 @@ from ..data.variants import Flags, Floats, Ints
 # %% auto #0
 __all__ = ['JointModel', 'joint_model']
 
-# %% ../../nbs/src/coloc/joint/joint_model.ipynb #e92b8808
+# %% ../../nbs/src/coloc/joint/joint_model.ipynb #45b6edfe
 @dataclass(frozen=True, eq=False)
 class JointModel:
     """The sampler's model, with what was found in making it."""
@@ -69,9 +69,11 @@ def _with_ld(scores: Scores, kept: Ints, r: Floats, fit: NoiseFit, wrong: Flags)
     alone, log_weight = fitted + log_own, scores.log_weights[kept]
     for j in np.flatnonzero((scores.ld.signs[kept] != 0) & ~has_row):
         lender = np.argmax(has_row & (rows == rows[j]))
-        alone[j], log_own[j] = alone[lender], log_own[lender]
-        if scores.share[kept[j]]:
-            log_weight[j] += log_abf(scores.z[kept[j]], 1, scores.prior_z[kept[j]]) - alone[lender]
+        own_log_bf = log_abf(scores.z[kept[j]], 1, scores.prior_z[kept[j]])
+        advantage = float(own_log_bf - alone[lender]) if scores.share[kept[j]] else 0
+        gain = max(advantage, 0)  # counts only for a set's strongest variant, or two twins would each claim it
+        alone[j], log_own[j] = alone[lender] + gain, log_own[lender] + gain
+        log_weight[j] += advantage - gain
     rank = np.argsort(np.argsort(alone)).astype(float)
     return _Evidence(fit.a, fit.g, fit.tau, log_weight, rank, log_own, fit.effects)
 

@@ -23,7 +23,7 @@ from ..data.variants import Floats, Ints
 # %% auto #0
 __all__ = ['TINY', 'working_ld', 'NoiseFit', 'fit_noise']
 
-# %% ../../nbs/src/coloc/noise_fit.ipynb #9faec886
+# %% ../../nbs/src/coloc/noise_fit.ipynb #0ae7b76f
 TINY = 1e-4  # the slack of exact LD, which keeps a singular R invertible
 
 
@@ -68,7 +68,9 @@ def fit_noise(scores: Scores, kept: Ints, r: Floats) -> NoiseFit:
     log_prior = np.append(np.full(m, np.log(Priors.p1)), log_wrong)
     variance = np.append(scores.variance[kept], np.full(m, 1 + 2 * np.mean(y**2)))
     most = MAX_EFFECTS + int(np.sqrt(len(scores.z)))
-    tau = panel_inflation((y**2 / (1 + own)).max(), size)
+    unlent = np.max(scores.y**2 * (scores.ld.signs != 0)) - np.max(scores.y**2 * scores.ld.own)
+    least_tau = 1 + unlent / (-2 * np.log(Priors.p1))
+    tau = max(least_tau, panel_inflation((y**2 / (1 + own)).max(), size))
     d, chosen = SLACK * tau, list[int]()
     for _ in range(3):  # a third pass is rare
         assumed, slack = tau, (own + d * shape) / tau
@@ -84,7 +86,7 @@ def fit_noise(scores: Scores, kept: Ints, r: Floats) -> NoiseFit:
         least_d = found[1] - margins[1] * tau
         if size < np.inf:
             by_chance = panel_inflation(float(sizes @ r[np.ix_(effects, effects)] @ sizes), size)
-            tau = max(by_chance, found[0] / (1 + margins[0]))
+            tau = max(least_tau, by_chance, found[0] / (1 + margins[0]))
         before, d = d / assumed, max(found[1], SLACK * tau) if size < np.inf else max(least_d, TINY)
         if max(abs(np.log(tau / assumed)), abs(np.log(d / tau / before))) < np.log(REFIT):
             break

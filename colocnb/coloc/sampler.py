@@ -87,7 +87,7 @@ def slot_of(state: State, k: int, variant: int) -> int:
             return slot
     return -1
 
-# %% ../../nbs/book/coloc/20_sampler.ipynb #dc002f1f
+# %% ../../nbs/book/coloc/20_sampler.ipynb #bc3f5fe9
 @compiled
 def log_prior_gain(model: Model, present: Ints, arriving: Ints) -> float:
     """Return the change in one variant's log prior odds, from the numbers of each group that it has and gains."""
@@ -100,13 +100,13 @@ def log_prior_gain(model: Model, present: Ints, arriving: Ints) -> float:
 
 
 @compiled
-def log_priors(model: Model, state: State, arriving: Ints, stay: float, room: int) -> Floats:
-    """Return that change at every variant, in an array of this size. Each trait there adds the log of `stay`."""
+def log_priors(model: Model, state: State, arriving: Ints, room: int) -> Floats:
+    """Return that change at every variant, in an array of this size."""
     logs = np.empty(room)
     alone = log_prior_gain(model, np.zeros(len(arriving), np.int64), arriving)
     for j in range(len(state.acting)):
         if state.acting[j]:
-            logs[j] = log_prior_gain(model, state.members[j], arriving) + state.acting[j] * np.log(stay)
+            logs[j] = log_prior_gain(model, state.members[j], arriving)
         else:
             logs[j] = alone + model.log_stands_for[j]
     return logs
@@ -136,7 +136,7 @@ def add_pull(model: Model, state: State, k: int, factor: float, total: Floats) -
             for j in range(len(left)):
                 total[j] += weight * left[j]
 
-# %% ../../nbs/book/coloc/20_sampler.ipynb #b9850e66
+# %% ../../nbs/book/coloc/20_sampler.ipynb #989680ef
 @compiled
 def refill(model: Model, state: State, k: int, rng: Generator) -> None:
     """Pick one of trait k's effects or an empty slot. Draw its variant anew, or none, and then all the effects."""
@@ -158,7 +158,7 @@ def refill(model: Model, state: State, k: int, rng: Generator) -> None:
     left = remove(z, model.r[k], variance, state.held[k, :n])
     arriving = np.zeros(len(model.log_within), np.int64)
     arriving[model.group[k]] = 1
-    logs = log_priors(model, state, arriving, 1.0, q + 1)
+    logs = log_priors(model, state, arriving, q + 1)
     add_trait_terms(model, state, k, n, logs)
     for j in range(q):
         logs[j] += log_integral(left.u[j], max(left.s[j], 0.0), variance[j])
@@ -177,20 +177,27 @@ def refill(model: Model, state: State, k: int, rng: Generator) -> None:
         state.effect[k, each] = effects[each] / scale
         shift(model, state, k, each, np.int64(1))
 
-# %% ../../nbs/book/coloc/20_sampler.ipynb #33f148c3
+# %% ../../nbs/book/coloc/20_sampler.ipynb #bc98870a
 @compiled
 def drift(model: Model, state: State, leader: int, slot: int, along: float, moved: Flags, rng: Generator) -> Floats:
-    """Move an effect, and each other one at its variant with probability `along`. Return where they might have gone."""
+    """Move an effect, and each other group at its variant with probability `along`. Return where they might go."""
     traits, q = model.z.shape
     origin, slots = state.held[leader, slot], np.empty(traits, np.int64)
     arriving = np.zeros(len(model.log_within), np.int64)
+    taken = np.empty(len(arriving), np.bool_)
+    for g in range(len(taken)):
+        taken[g] = g == model.group[leader] or rng.random() < along
     for k in range(traits):
         slots[k] = slot_of(state, k, origin)
-        moved[k] = k == leader or (slots[k] >= 0 and rng.random() < along)
+        moved[k] = slots[k] >= 0 and taken[model.group[k]]
         if moved[k]:
             shift(model, state, k, slots[k], np.int64(-1))
             arriving[model.group[k]] += 1
-    logs, pull = log_priors(model, state, arriving, 1 - along, 2 * q), np.zeros(q)
+    logs, pull = log_priors(model, state, arriving, 2 * q), np.zeros(q)
+    for j in range(q):
+        for g in range(len(taken) if state.acting[j] else 0):
+            if state.members[j, g]:  # a group that is there would have had to stay behind
+                logs[j] += -np.inf if arriving[g] else np.log(1 - along)
     for k in range(traits):
         if moved[k]:
             effect, together = state.effect[k, slots[k]], 0.0
