@@ -36,6 +36,7 @@ from .show.explorers import explore_table as explore_table
 from .show.magics import load_ipython_extension as load_ipython_extension
 from .show.plots import save_plot as save_plot
 from .workflows.chromosomes import scan_chromosomes as scan_chromosomes
+from .workflows.traits_files import traits_files as traits_files
 from .workflows.screen import screen as screen
 from .coloc.agreement import Agreement as Agreement
 from .coloc.finemap import FinemapResult as FinemapResult

@@ -18,14 +18,14 @@ from typer import Argument, Option
 from ..data.notes import InputError, as_called
 from ..data.options import Help
 
-# %% ../../nbs/src/cli/flags.ipynb #7fd520aa
+# %% ../../nbs/src/cli/flags.ipynb #33df5658
 Plot = Annotated[Path | None, Help("Save a figure: .png, .pdf or .svg.")]
 
 
 def _flag(parameter: inspect.Parameter) -> inspect.Parameter:
     name, meaning = parameter.name, parameter.annotation.__metadata__[-1]
     kind = parameter.annotation.__origin__ if meaning.flag is ... else meaning.flag
-    if parameter.default is parameter.empty:
+    if parameter.default in (parameter.empty, ()):  # a list of files may be empty
         return parameter.replace(annotation=Annotated[kind, Argument(help=meaning.text, metavar=meaning.metavar)])
     names = ["--" + name.replace("columns", "column").replace("_", "-"), *(["-o"] if name == "output" else [])]
     option = Option(

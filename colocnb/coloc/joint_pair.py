@@ -28,9 +28,9 @@ if TYPE_CHECKING:
     from colocnb.coloc.joint_signals import JointSignal
 
 # %% auto #0
-__all__ = ['JointPair', 'joint_result']
+__all__ = ['JointPair', 'representatives', 'joint_result']
 
-# %% ../../nbs/src/coloc/joint/joint_pair.ipynb #1ae73294
+# %% ../../nbs/src/coloc/joint/joint_pair.ipynb #c98017fb
 @dataclass(frozen=True, eq=False)
 class JointPair:
     """What a joint fit says about two of its traits, or groups of traits."""
@@ -150,7 +150,7 @@ class JointPair:
         return {name: (used, max(low, used / 10), min(high, used * 10)) for name, (used, low, high) in limits}
 
 
-def _representatives(fit: JointFit, first: Sequence[int], second: Sequence[int]) -> tuple[int, int]:
+def representatives(fit: JointFit, first: Sequence[int], second: Sequence[int]) -> tuple[int, int]:
     """Return the trait of each side whose pair shares most often. Ties go to the stronger traits."""
     together = fit.draws.acts[:, first].T.astype(float) @ fit.draws.acts[:, second]
     peak = [np.abs(trait.scores.z).max() for trait in fit.traits]
@@ -162,7 +162,7 @@ def joint_result(
     fit: JointFit, first: Sequence[int] = (0,), second: Sequence[int] = (1,), noise: NoiseCorrelation | None = None
 ) -> ColocResult:
     """Give two traits of a fit, or two groups, their verdict, effects and notes. `noise` is as the fit was told."""
-    shown = _representatives(fit, first, second)
+    shown = representatives(fit, first, second)
     has_ld = fit.traits[0].scores.ld.ld is not None
     if noise is None and has_ld:
         noise = NoiseCorrelation(float(fit.correlation[shown]), float(fit.error[shown]), "the locus")

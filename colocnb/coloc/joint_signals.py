@@ -18,7 +18,7 @@ from ..data.variants import Flags, Floats, Ints
 # %% auto #0
 __all__ = ['JointSignal', 'find_signals']
 
-# %% ../../nbs/src/coloc/joint/joint_signals.ipynb #9b1201dd
+# %% ../../nbs/src/coloc/joint/joint_signals.ipynb #1e7c7c1c
 @dataclass(frozen=True, eq=False)
 class JointSignal:
     """One causal variant whose place is uncertain. Variants are numbered along the locus."""
@@ -47,15 +47,15 @@ def find_signals(
     `r2` gives a variant's squared correlations along the working set `kept`, and `strength` ranks the locus's variants.
     """
     free, found = np.ones(len(draws.draw), bool), []
-    untried = np.ones(len(kept), bool)
+    untried, unplaced = np.ones(len(kept), bool), free.copy()  # the variants and rows that may yet start a signal
     acts = draws.acts / np.sqrt(draws.acts.sum(axis=1, keepdims=True))
-    while (mass := draws.pip(free) * untried).sum() >= 1 / 2:
+    while (mass := draws.pip(unplaced) * untried).sum() >= 1 / 2:
         pivot = int(mass.argmax())
-        near, usual = r2(int(kept[pivot])), (free * draws.where[:, pivot]) @ acts
+        near, usual = r2(int(kept[pivot])), (unplaced * draws.where[:, pivot]) @ acts
         likeness = acts @ usual / np.linalg.norm(usual)
         rows = _closest(draws, free * (draws.where @ near.astype(np.float32)) * likeness)
+        unplaced &= ~rows
         if rows.sum() < draws.count / 2:
-            untried &= near < LINKED
             untried[pivot] = False
             continue
         free &= ~rows

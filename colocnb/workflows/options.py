@@ -4,16 +4,30 @@
 
 # %% auto #0
 __all__ = ['STUDY', 'Sumstats', 'TraitName', 'Kind', 'People', 'TraitSD', 'CaseFraction', 'Columns', 'WeightFile', 'Panel',
-           'FEWEST_TESTS', 'ScreenPrior', 'OwnPanel', 'FileOptions', 'FinemapOptions', 'ColocOptions', 'ScreenOptions']
+           'FEWEST_TESTS', 'ScreenPrior', 'OwnPanel', 'FileOptions', 'FinemapOptions', 'TwoSides', 'ColocOptions',
+           'TraitsOptions', 'ScreenOptions']
 
-# %% ../../nbs/src/workflows/options.ipynb #7d702952
+# %% ../../nbs/src/workflows/options.ipynb #ef99217b
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from ..coloc.configurations import Priors
-from ..coloc.settings import PRIORS, SIGNALS, CausalPrior, FitSettings, PriorSD, Settings
+from colocnb.coloc.settings import (
+    PRIORS,
+    SIGNALS,
+    AnyPrior,
+    BothPrior,
+    CausalPrior,
+    Coverage,
+    FitSettings,
+    InSample,
+    MaxEffects,
+    PriorSD,
+    Seed,
+    Settings,
+)
 from ..data.notes import InputError
 from ..data.options import FilePath, Help, Output, Place, WorkerOptions, refuse
 
@@ -62,7 +76,7 @@ ScreenPrior = Annotated[
 ]
 OwnPanel = Annotated["FilePath | LD | None", Help("LD for this study alone.", str | None, "FILE", SIGNALS)]
 
-# %% ../../nbs/src/workflows/options.ipynb #1a85da9c
+# %% ../../nbs/src/workflows/options.ipynb #3f0c28e1
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
     """What every analysis of summary statistics takes."""
@@ -123,16 +137,10 @@ class FinemapOptions(FitSettings, FileOptions):
         self.check_fit("susie" if self.has_ld else "abf")
 
 
-@dataclass(frozen=True)
-class ColocOptions(Settings, FileOptions):
-    """The options of `coloc_files`."""
+@dataclass(frozen=True, kw_only=True)
+class TwoSides(FileOptions):
+    """What is said about the first file, and about the others."""
 
-    path1: Sumstats
-    path2: Annotated[
-        FilePath | Sequence[FilePath],
-        Help("The same for the second trait: one file or several, such as tissues.", list[str], "FILE2"),
-    ]
-    _: KW_ONLY
     variants: Annotated[
         FilePath | None, Help("Write each variant's effects and posteriors here.", str | None, "FILE")
     ] = None
@@ -165,15 +173,102 @@ class ColocOptions(Settings, FileOptions):
         return [self.ld, self.ld] if self.ld1 is None else [self.ld1, self.ld2]
 
     def check(self) -> None:
-        """Also refuse what the method cannot use."""
+        """Also refuse LD that is given twice, or for one side only."""
         if (self.ld1 is None) != (self.ld2 is None) or (self.ld is not None and self.ld1 is not None):
             raise InputError("give either `ld=` for both studies, or `ld1=` and `ld2=`.")
+        super().check()
+
+
+@dataclass(frozen=True)
+class ColocOptions(Settings, TwoSides):
+    """The options of `coloc_files`."""
+
+    path1: Sumstats
+    path2: Annotated[
+        FilePath | Sequence[FilePath],
+        Help("The same for the second trait: one file or several, such as tissues.", list[str], "FILE2"),
+    ]
+
+    def check(self) -> None:
+        """Also refuse what the method cannot use."""
         super().check()
         self.choose_method(self.has_ld)
         if self.sensitivity is not None:
             from colocnb.coloc.rules import parse_rule
 
             parse_rule(self.sensitivity)
+
+
+@dataclass(frozen=True)
+class TraitsOptions(TwoSides):
+    """The options of `traits_files`."""
+
+    paths: Annotated[
+        Sequence[FilePath],
+        Help(
+            "Files of summary statistics. One of several genes or tissues gives several traits. Options that end in 1 "
+            "describe the first file, and those in 2 all the others.",
+            list[str] | None,
+            "FILE...",
+        ),
+    ] = ()
+    _: KW_ONLY
+    signals: ClassVar[None] = None  # type: ignore[misc]  # they are the main table
+    studies: Annotated[
+        FilePath | None,
+        Help(
+            "In place of files, a sheet with a row per study. Its columns are file and any of name, group, trait, "
+            "kind, n, sd_y, case_fraction, columns, weights, prior_sd, ld, samples, ld_variants and panel_size.",
+            str | None,
+            "SHEET",
+        ),
+    ] = None
+    effects: Annotated[FilePath | None, Help("Write each signal's effect on each trait here.", str | None, "FILE")] = (
+        None
+    )
+    sharing: Annotated[FilePath | None, Help("Write H4 for each two traits or groups here.", str | None, "FILE")] = None
+    p1: AnyPrior = Settings.p1
+    p12: BothPrior = Priors.p12
+    noise_correlation: Annotated[
+        float | FilePath | None,
+        Help(
+            "The correlation of the studies' noise, if they share people: one number for every pair, or a file of a "
+            "square table labelled by some of the traits. Default: estimated, given LD.",
+            str | None,
+            "C|FILE",
+        ),
+    ] = None
+    in_sample_ld: InSample = False
+    max_effects: MaxEffects = None
+    coverage: Coverage = Settings.coverage
+    seed: Seed = Settings.seed
+
+    @property
+    def path1(self) -> FilePath:
+        """The first file."""
+        return self.paths[0]
+
+    @property
+    def path2(self) -> list[FilePath]:
+        """The others."""
+        return list(self.paths[1:])
+
+    @property
+    def settings(self) -> Settings:
+        """The settings of the fit."""
+        names = ("p1", "p12", "in_sample_ld", "max_effects", "coverage", "seed")
+        return Settings(method="joint", p2=self.p1, **{name: getattr(self, name) for name in names})
+
+    def check(self) -> None:
+        """Also refuse studies that are described twice, or not at all."""
+        if isinstance(self.paths, str | os.PathLike) or bool(self.paths) == (self.studies is not None):
+            raise InputError("give either a list of files, or a sheet of them with `studies=SHEET`.")
+        if self.studies is None:
+            super().check()
+        else:
+            per_side = " ".join(one.name for one in fields(TwoSides) if one.name.endswith(("1", "2", "columns")))
+            refuse(self, per_side, "give it in a column of the sheet.")
+        self.settings.choose_method(has_ld=True)
 
 
 @dataclass(frozen=True, kw_only=True)
