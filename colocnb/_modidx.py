@@ -2616,6 +2616,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                 'colocnb/workflows/traits_files.py'),
                                                 'colocnb.workflows.traits_files._correlations': ( 'src/workflows/traits_files.html#_correlations',
                                                                                                   'colocnb/workflows/traits_files.py'),
+                                                'colocnb.workflows.traits_files._entries': ( 'src/workflows/traits_files.html#_entries',
+                                                                                             'colocnb/workflows/traits_files.py'),
                                                 'colocnb.workflows.traits_files._fit': ( 'src/workflows/traits_files.html#_fit',
                                                                                          'colocnb/workflows/traits_files.py'),
                                                 'colocnb.workflows.traits_files._groups': ( 'src/workflows/traits_files.html#_groups',
@@ -2628,9 +2630,5 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                           'colocnb/workflows/traits_files.py'),
                                                 'colocnb.workflows.traits_files._write': ( 'src/workflows/traits_files.html#_write',
                                                                                            'colocnb/workflows/traits_files.py'),
-                                                'colocnb.workflows.traits_files.entries_of': ( 'src/workflows/traits_files.html#entries_of',
-                                                                                               'colocnb/workflows/traits_files.py'),
-                                                'colocnb.workflows.traits_files.files_of': ( 'src/workflows/traits_files.html#files_of',
-                                                                                             'colocnb/workflows/traits_files.py'),
                                                 'colocnb.workflows.traits_files.traits_files': ( 'src/workflows/traits_files.html#traits_files',
                                                                                                  'colocnb/workflows/traits_files.py')}}}

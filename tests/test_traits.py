@@ -7,6 +7,8 @@ from matplotlib.figure import Figure
 
 import colocnb
 from colocnb import LD, InputError, Study, coloc_traits, simulate_traits
+from colocnb.coloc.chains import Draws
+from colocnb.coloc.joint_signals import find_signals
 
 CAUSAL = {"disease": {150: 12}, "protein": {150: -9, 40: 9}, "liver": {40: 8}, "muscle": {40: -8, 260: 9}, "skin": {}}
 ACTS_ON = {"disease,protein", "protein,liver,muscle", "muscle"}
@@ -200,3 +202,11 @@ def test_each_kind_of_figure_takes_its_options(result):
     assert len(result.plot("regional", ax=Figure(), top=2, label="rs1100", region="1:1000000-1100000").axes) == 2
     with pytest.raises(InputError, match="not among the variants"):
         result.plot(ax=Figure(), label="rs1")
+
+
+def test_a_faint_peak_of_one_trait_does_not_hide_a_broad_signal_of_another():
+    broad, faint = [0, *[0.1] * 10], [1, *[0] * 10]  # ten draws have the first, and three the second too
+    acts = np.repeat([[True, False], [False, True]], [10, 3], axis=0)
+    draws = Draws(10, np.r_[:10, :3], acts, np.array([broad] * 10 + [faint] * 3, np.float32), np.zeros(2, bool))
+    (signal,) = find_signals(draws, np.arange(11), 11, lambda _: np.ones(11), np.ones((2, 11)), 0.95)
+    assert signal.acts.tolist() == [1, 0] and len(signal.credible_set) == 10
