@@ -32,7 +32,8 @@ def folder(tmp_path_factory):
 def ranked(folder, **options):
     tissues = [folder / f"{tissue}.csv" for tissue in GENES]
     summary = screen(folder / "gwas.csv", tissues, **SCALES, loci=folder / "loci.tsv", workers=1, **options)
-    return summary, pd.read_csv(folder / "loci.tsv", sep="\t", converters={"trait2": str, "notes": str})
+    loci = pd.read_csv(folder / "loci.tsv", sep="\t", dtype={"trait2": str, "notes": str})
+    return summary, loci.fillna({"trait2": "", "notes": ""})
 
 
 def test_with_ld_each_signal_has_its_own_genes(folder):

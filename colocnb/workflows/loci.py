@@ -30,7 +30,7 @@ from .plan import StoredFile, peak_sites, significant
 # %% auto #0
 __all__ = ['BLANK_LOCUS', 'GwasSignal', 'gwas_signals', 'Loci']
 
-# %% ../../nbs/src/workflows/loci.ipynb #49d81fb8
+# %% ../../nbs/src/workflows/loci.ipynb #188e49f0
 @dataclass(frozen=True)
 class GwasSignal:
     """One signal of a GWAS."""
@@ -76,7 +76,7 @@ def _at_peak(
         found = _fine_mapped(make(rows), options)
     except InputError as error:
         return [_signal(rows, lead, None, as_called(f"not fine-mapped: {error}"))]
-    own = [signal for signal in found if peaks[np.abs(np.subtract(peaks, signal.site)).argmin()] == peak]
+    own = [signal for signal in found if min(peaks, key=lambda one: abs(one - signal.site)) == peak]
     return own or [_signal(rows, lead, None, "not fine-mapped: the LD shows no signal of its own here")]
 
 
