@@ -32,7 +32,7 @@ def test_there_are_enough_exercises_of_each_kind():
 
 
 def test_the_exercises_of_0_1_0_keep_their_names():
-    code = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/release_0_1_0/course/*.txt"))
+    code = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/releases/0.1.0/course/*.txt"))
     released = set(re.findall(r"^check\((\w+)\)$", code, re.MULTILINE))
     assert len(released) == 42 and released <= {name for lesson in lessons() for name in lesson.exercises}
 

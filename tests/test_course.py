@@ -19,7 +19,7 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from playwright.sync_api import sync_playwright
 
-from colocnb.course.exercises import CheckFailed, all_exercises
+from colocnb.course.exercises import CheckFailed
 from colocnb.course.feedback import FeedbackExporter
 from colocnb.course.handout import write_course
 from colocnb.course.lessons import APPENDICES, lessons
@@ -120,14 +120,6 @@ def test_a_lesson_that_an_earlier_release_numbered_otherwise_is_not_written_twic
     assert cli("course", tmp_path, *options).status == 0
     assert list(old.parent.glob("*bayes_factor*")) == [old] and old.read_text() == "my answers"
     assert (old.name, "") in links_of(next(old.parent.glob("*_posterior.ipynb")))
-
-
-def test_all_that_the_course_of_0_2_0_imports_and_checks_is_still_there():
-    """course_0_2_0.json lists them, from the notebooks that the release's `colocnb course --solutions` writes."""
-    used = json.loads(Path(__file__).with_name("course_0_2_0.json").read_bytes())
-    assert set(used["exercises"].split()) <= {exercise.name for exercise in all_exercises()}
-    for module, names in used["imports"].items():
-        exec(f"from {module} import {', '.join(names.split())}", {})
 
 
 def test_a_file_in_place_of_the_folder_is_refused(cli, tmp_path):

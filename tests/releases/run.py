@@ -1,6 +1,8 @@
-"""Run stored pages of release 0.1.0 against the installed package, each in an empty namespace of one process.
+"""Run stored pages of past releases against the installed package, each in an empty namespace of one process.
 
-python tests/release_0_1_0/run.py course/coloc_05 guides/   # every page whose name starts so
+python tests/releases/run.py 0.1.0/course/coloc_05 0.2.0/guides/   # every page whose name starts so
+
+The pages in real_data/ download their files, unless COLOCNB_DATA names a folder that holds them.
 """
 
 import contextlib
@@ -10,6 +12,7 @@ import shlex
 import shutil
 import sys
 import tempfile
+from glob import glob
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -24,8 +27,9 @@ HERE = Path(__file__).resolve().parent
 
 def shell(line):
     """Run one of the README's commands."""
+    words = [found for word in shlex.split(line)[1:] for found in sorted(glob(word)) or [word]]
     try:
-        main(shlex.split(line)[1:])
+        main(words)
     except SystemExit as stop:
         assert not stop.code, line
 
@@ -49,7 +53,7 @@ def run(prefixes):
     assert pages, f"no page starts with {prefixes}"
     failures = 0
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        shutil.copytree(HERE / "files", folder, dirs_exist_ok=True)
+        shutil.copytree(HERE / "inputs", folder, dirs_exist_ok=True)
         os.environ["IPYTHONDIR"] = str(Path(folder, "ipython"))
         plt.switch_backend("agg")
         python = InteractiveShell.instance(colors="nocolor")
@@ -64,4 +68,4 @@ def run(prefixes):
 
 
 if __name__ == "__main__":
-    sys.exit(run(sys.argv[1:] or ["course/", "guides/"]))
+    sys.exit(run(sys.argv[1:] or ["*/course/", "*/guides/"]))
