@@ -11,21 +11,18 @@ from benchmarks.bench_coloc import _dataset, _quietly
 from benchmarks.bench_susie import _in_r, _locus
 from benchmarks.harness import Row, best_time
 from colocnb.coloc.agreement import agreement
-from colocnb.coloc.shared_noise import noise_from_ld
-from colocnb.coloc.windows import Windows
 
 
 def _checks(size: int) -> Iterator[Row]:
     _, _, r, z = _locus(size)
 
     def ours() -> None:
-        windows = Windows(colocnb.LD.from_matrix(r))
+        ld = colocnb.LD.from_matrix(r)
         for scores in z[:2]:
-            agreement(scores, windows.ld, windows=windows)
-        noise_from_ld(z[0], z[1], windows)
+            agreement(scores, ld)
 
     theirs = 2 * _in_r(size, "kriging")["kriging"]
-    job = "two studies against LD, and their noise"
+    job = "two studies against LD"
     yield Row(job, f"{size:,} variants", best_time(ours), "susieR kriging_rss, twice", theirs)
 
 

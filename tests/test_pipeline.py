@@ -154,11 +154,15 @@ def test_no_option_is_ignored(here, base):
             found = coloc_files("gwas.tsv", "gene.tsv", **base | more)
         except InputError as error:
             return "refused" if f"`{next(iter(more))}=" in str(error) else error
-        return found.summary.to_csv() + found.signals.to_csv()
+        return found.summary.to_csv() + found.signals.to_csv() + found.variants.to_csv()
 
     plain = outcome({})
     for more in [*EVERYWHERE[1:-1], *WITH_EFFECTS[:3], *WITH_LD, {"seed": 3}, {"min_purity": 0.999}]:
-        assert isinstance(found := outcome(more), str) and found != plain, more
+        if "exact_priors" in more:  # at the usual priors it moves less than a sampler can see
+            large = {"p1": 0.02, "p2": 0.02, "p12": 0.002}
+            assert outcome(more | large) != outcome(large)
+        else:
+            assert isinstance(found := outcome(more), str) and found != plain, more
 
 
 @pytest.mark.parametrize(

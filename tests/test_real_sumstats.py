@@ -88,7 +88,9 @@ def test_pitfalls(shared, cli, monkeypatch, subtests):
     for case in pd.read_csv("cases.tsv", sep="\t").to_dict("records"):
         with subtests.test(case["case"]):
             run = cli(*case["arguments"].split())
-            if case["expect"].startswith("refuse:"):
+            if case["case"] == "unphased":  # the table was made when such genotypes were refused
+                assert np.isfinite(run.table["LD-ABF"]).all() and run.table["phase_estimated"].any()
+            elif case["expect"].startswith("refuse:"):
                 assert run.status == 2 and re.search(case["expect"].removeprefix("refuse:"), run.err)
             elif case["expect"] == "result":
                 (row,) = run.table.astype(object).fillna("").to_dict("records")

@@ -7,7 +7,18 @@ import pandas as pd
 import pytest
 from sumstats_files import as_written, quantities, remedies
 
-from colocnb import LD, InputError, Study, coloc_abf, coloc_files, coloc_joint, finemap_file, read_ld, simulate_locus
+from colocnb import (
+    LD,
+    InputError,
+    Study,
+    coloc_abf,
+    coloc_files,
+    coloc_joint,
+    coloc_susie,
+    finemap_file,
+    read_ld,
+    simulate_locus,
+)
 from colocnb.data.ld_signs import settle_alleles
 from colocnb.data.match import match
 
@@ -199,6 +210,9 @@ def test_a_panel_without_rsids_is_matched_through_the_study_on_its_build(tmp_pat
     named, bare = (LD.from_genotypes(dosages, variants) for variants in (TABLE, TABLE.drop(columns="id")))
     found, expected = (coloc_joint(Study(elsewhere, sd_y=1), LOCUS.study1, ld) for ld in (bare, named))
     assert found.verdict == "shared" and found.pp.equals(expected.pp) and "took the names" in str(found.notes)
+    by_susie = coloc_susie(Study(elsewhere, sd_y=1), LOCUS.study1, bare)
+    assert by_susie.verdict == "shared" and len(by_susie.match) == 100
+    assert all(result.plot().axes[0].has_data() for result in (found, by_susie))
     elsewhere.to_csv(tmp_path / "a.csv", index=False)
     pd.concat([LOCUS.table1.assign(trait=gene) for gene in "AB"]).to_csv(tmp_path / "b.csv", index=False)
     rows = coloc_files(tmp_path / "a.csv", tmp_path / "b.csv", sd_y1=1, sd_y2=1, ld=bare, method="susie").summary

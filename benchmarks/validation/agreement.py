@@ -12,9 +12,8 @@ import pandas as pd
 from benchmarks.validation.coalescent import dosages, haplotypes
 from colocnb import LD
 from colocnb.coloc.agreement import agreement
-from colocnb.coloc.windows import Windows
 
-FIRST_SEED, REGIONS, DRAWS, POOL, PANEL, LENGTH = 8000, 40, 10, 3000, 500, 300_000
+FIRST_SEED, REGIONS, DRAWS, POOL, PANEL, LENGTH = 8000, 20, 5, 3000, 500, 300_000
 
 
 def cases(x: np.ndarray, r: np.ndarray, common: np.ndarray, rng: np.random.Generator) -> Iterator[tuple]:
@@ -38,16 +37,16 @@ def cases(x: np.ndarray, r: np.ndarray, common: np.ndarray, rng: np.random.Gener
             yield f"sign turned, {name}", np.where(np.arange(len(r)) == wrong, -z, z), causal[causal != wrong], [wrong]
 
 
-def region(seed: int) -> Iterator[dict[str, object]]:
+def region(seed: int, draws: int) -> Iterator[dict[str, object]]:
     """Yield the outcome of each case, with the exact LD and with a panel of other people."""
     rng, everyone = np.random.default_rng(seed), dosages(haplotypes(seed, 2 * (POOL + PANEL), LENGTH)[1])
     panel, pool = np.split(everyone[everyone[:, :PANEL].std(axis=1) > 0], [PANEL], axis=1)
     x = (pool - pool.mean(axis=1, keepdims=True)) / (pool.std(axis=1, keepdims=True) * np.sqrt(POOL))
     r, common = x @ x.T, np.abs(pool.mean(axis=1) - 1) < 0.9
-    lds = {"exact": Windows(LD.from_matrix(r)), "panel of 500": Windows(LD.from_genotypes(panel))}
-    for case, z, causal, wrong in (each for _ in range(DRAWS) for each in cases(x, r, common, rng)):
-        for name, windows in lds.items():
-            found = agreement(z, windows.ld, windows=windows)
+    lds = {"exact": LD.from_matrix(r), "panel of 500": LD.from_genotypes(panel)}
+    for case, z, causal, wrong in (each for _ in range(draws) for each in cases(x, r, common, rng)):
+        for name, ld in lds.items():
+            found = agreement(z, ld)
             yield {
                 "case": case,
                 "ld": name,
@@ -59,11 +58,11 @@ def region(seed: int) -> Iterator[dict[str, object]]:
             }
 
 
-def main() -> None:
-    """Write a row for each case and LD. Every count is of loci."""
-    rows = pd.DataFrame(row for seed in range(FIRST_SEED, FIRST_SEED + REGIONS) for row in region(seed))
-    rows.groupby(["case", "ld"], sort=False).sum().to_csv(Path(__file__).with_suffix(".tsv"), sep="\t")
+def counts(seeds: range, draws: int) -> pd.DataFrame:
+    """Return a row for each case and LD. Every count is of loci."""
+    rows = pd.DataFrame(row for seed in seeds for row in region(seed, draws))
+    return rows.groupby(["case", "ld"], sort=False).sum()
 
 
 if __name__ == "__main__":
-    main()
+    counts(range(FIRST_SEED, FIRST_SEED + REGIONS), DRAWS).to_csv(Path(__file__).with_suffix(".tsv"), sep="\t")

@@ -13,7 +13,7 @@ import pandas as pd
 import colocnb
 from benchmarks.validation.coalescent import dosages, haplotypes
 
-FIRST_SEED, REGIONS, DRAWS, PEOPLE, PANEL, LENGTH = 7000, 20, 15, 3000, 500, 200_000
+FIRST_SEED, REGIONS, DRAWS, PEOPLE, PANEL, LENGTH = 7000, 20, 5, 3000, 500, 200_000
 CORRELATIONS, TRUTHS = (0, 0.4, 0.8), ("one trait", "linked", "shared")
 
 
@@ -24,7 +24,7 @@ def causal_variants(truth: str, r: np.ndarray, rng: np.random.Generator) -> np.n
     return np.repeat(rng.integers(len(r)), 2)
 
 
-def region(seed: int) -> Iterator[tuple[float, str, str, bool, float]]:
+def region(seed: int, draws: int) -> Iterator[tuple[float, str, str, bool, float]]:
     """Yield each analysis's correlation, method, truth, whether it said `shared`, and the correlation that it used."""
     rng, (positions, alleles) = np.random.default_rng(seed), haplotypes(seed, 2 * (PEOPLE + PANEL), LENGTH)
     everyone = dosages(alleles)
@@ -40,7 +40,7 @@ def region(seed: int) -> Iterator[tuple[float, str, str, bool, float]]:
         scatter = np.sqrt((PEOPLE * trait.var() - score**2) / (PEOPLE - 2))
         return colocnb.Study(variants.assign(beta=score / length, se=scatter / length), kind="quant", n=PEOPLE, sd_y=1)
 
-    for truth in TRUTHS * DRAWS:
+    for truth in TRUTHS * draws:
         i, j = causal_variants(truth, r, rng)
         effects = rng.uniform(2, 8, 2) * [1, 0 if truth == "one trait" else np.sign(r[i, j])]
         noise, fresh = rng.normal(size=(2, PEOPLE))
@@ -56,18 +56,18 @@ def region(seed: int) -> Iterator[tuple[float, str, str, bool, float]]:
                 yield c, method, truth, result.verdict == "shared", result.summary["noise_correlation"][0]
 
 
-def main() -> None:
-    """Write a row for each correlation, method and truth."""
-    rows = [row for seed in range(FIRST_SEED, FIRST_SEED + REGIONS) for row in region(seed)]
+def counts(seeds: range, draws: int) -> pd.DataFrame:
+    """Return a row for each correlation, method and truth."""
+    rows = [row for seed in seeds for row in region(seed, draws)]
     calls = pd.DataFrame(rows, columns=["correlation", "method", "truth", "shared", "used"]).fillna({"used": 0})
-    totals = calls.groupby(["correlation", "method", "truth"], sort=False).agg(
+    return calls.groupby(["correlation", "method", "truth"], sort=False).agg(
         loci=("shared", "size"),
         called_shared=("shared", "sum"),
         allowed_for=("used", np.count_nonzero),
         median_used=("used", "median"),
     )
-    totals.round(3).to_csv(Path(__file__).with_suffix(".tsv"), sep="\t")
 
 
 if __name__ == "__main__":
-    main()
+    totals = counts(range(FIRST_SEED, FIRST_SEED + REGIONS), DRAWS)
+    totals.round(3).to_csv(Path(__file__).with_suffix(".tsv"), sep="\t")

@@ -18,7 +18,7 @@ from ..data.variants import Floats
 # %% auto #0
 __all__ = ['noise_correlations']
 
-# %% ../../nbs/src/coloc/joint/correlated_noise.ipynb #90891841
+# %% ../../nbs/src/coloc/joint/correlated_noise.ipynb #e6d4ef70
 def _estimates(fits: Sequence[NoiseFit], r: Floats) -> tuple[Floats, Floats]:
     """Return each pair's correlation, and its standard error if it were zero."""
     along, apart = np.array([fit.along for fit in fits]), np.array([fit.apart for fit in fits])
@@ -35,7 +35,9 @@ def _estimates(fits: Sequence[NoiseFit], r: Floats) -> tuple[Floats, Floats]:
     beyond = covariance - v * np.outer(leak, leak)
     least = np.where(beyond * covariance > 0, np.copysign(np.minimum(abs(beyond), abs(covariance)), beyond), 0)
     spread = np.sqrt(tau / np.sqrt([max(fit.freedom, 1e-9) for fit in fits]))
-    scale = np.sqrt(np.where(covariance.diagonal() > 0, covariance.diagonal() / tau, 1))
+    seen = covariance.diagonal().clip(1e-9)
+    spread /= np.sqrt(seen.clip(max=1))  # residuals that are smaller than noise say less about it
+    scale = np.sqrt(seen / tau)
     return (least / np.outer(scale, scale)).clip(-LARGEST, LARGEST), np.outer(spread, spread)
 
 

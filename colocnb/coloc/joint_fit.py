@@ -29,7 +29,7 @@ from ..data.variants import Flags, Floats, Ints
 # %% auto #0
 __all__ = ['JointFit', 'fit_joint']
 
-# %% ../../nbs/src/coloc/joint/joint_fit.ipynb #1e0f1721
+# %% ../../nbs/src/coloc/joint/joint_fit.ipynb #493a8a76
 @dataclass(frozen=True, eq=False)
 class JointFit:
     """The joint model's posterior for any number of traits. Variants are numbered along the locus."""
@@ -129,7 +129,10 @@ def _checked(trait: JointTrait, k: int, model: JointModel, draws: Draws, most: i
         text = "the sampler's chains disagree: the data have several explanations that it cannot weigh"
         notes.append(Note(text, unreliable=True))
     return replace(
-        trait, evidence=replace(evidence, notes=[*evidence.notes, *notes], agreement=agreed, coverage=coverage)
+        trait,
+        evidence=replace(
+            evidence, notes=[*evidence.notes, *notes], agreement=agreed, ld=trait.scores.ld.ld, coverage=coverage
+        ),
     )
 
 

@@ -11,7 +11,7 @@ from .gaussian_integral import log_gaussian_integral
 from ..data.variants import Floats
 
 # %% auto #0
-__all__ = ['log_bivariate_integral', 'correlated_log_bfs', 'weighted_moments', 'moment_correlation']
+__all__ = ['log_bivariate_integral', 'correlated_log_bfs', 'log_bf_beside', 'weighted_moments', 'moment_correlation']
 
 # %% ../../nbs/book/coloc/21_same_people.ipynb #f1a88abd
 def log_bivariate_integral(
@@ -29,6 +29,15 @@ def correlated_log_bfs(z1: Floats, z2: Floats, w1: Floats, w2: Floats, c: float)
     a1, a2 = b * (z1 - c * z2), b * (z2 - c * z1)
     both = log_bivariate_integral(a1, a2, b, b, -c * b, w1, w2)
     return log_gaussian_integral(a1, b, w1), log_gaussian_integral(a2, b, w2), both
+
+# %% ../../nbs/book/coloc/21_same_people.ipynb #3dbb04c0
+def log_bf_beside(z: Floats, w: Floats, other_z: Floats, other_w: float, c: float) -> Floats:
+    """Return one trait's log Bayes factors, given that the other has an effect with prior variance `other_w`."""
+    squares = other_z**2
+    usual = (squares.sum() - squares.max()) / max(len(z) - 1, 1)
+    total = np.maximum(squares, usual).clip(1, 1 + other_w)
+    variance = 1 - c**2 / total
+    return log_gaussian_integral((z - c * other_z / total) / variance, 1 / variance, w)
 
 # %% ../../nbs/book/coloc/21_same_people.ipynb #e0fd1274
 def weighted_moments(z1: Floats, z2: Floats) -> Floats:

@@ -55,7 +55,7 @@ def _fit_notes(fit: SusieFit, n: float | None) -> list[Note]:
         return [Note(text, unreliable=True)]
     return [Note("the sample size is unknown and was taken to be large; give `n=`")] if n is None else []
 
-# %% ../../nbs/src/coloc/susie/study_fit.ipynb #33855701
+# %% ../../nbs/src/coloc/susie/study_fit.ipynb #e6d2b43d
 @dataclass(frozen=True, eq=False)
 class StudyFit:
     """A study with its SuSiE fit."""
@@ -121,7 +121,7 @@ def fit_study(
     places = np.flatnonzero(usable)[np.argsort(part.rows[usable])]
     rows, sign = part.rows[places], part.sign[places]
     ld, size_notes = with_panel_size(part.ld.ld.take(part.ld.rows[places]), study, in_sample_ld)
-    agreed = agreement(common_scale(sign * study.z[rows], study.n), ld, trait=study.trait)
+    agreed = agreement(sign * study.z[rows], ld, n=study.n, trait=study.trait)
     if agreed.outlier.any() and not agreed.gross:
         sound = np.flatnonzero(~agreed.outlier)
         counts["dropped (z contradicts LD)"] = len(rows) - len(sound)

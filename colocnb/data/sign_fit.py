@@ -13,7 +13,7 @@ from .variants import Flags, Floats, Ints
 # %% auto #0
 __all__ = ['PANEL_NOISE', 'forbidden', 'wrong_signs', 'fits_better_turned']
 
-# %% ../../nbs/src/data/sign_fit.ipynb #79f91076
+# %% ../../nbs/src/data/sign_fit.ipynb #aedbb5dd
 PANEL_NOISE = 0.1
 _STRONGEST = 200
 _SOME_SUPPORT, _DECISIVE_SUPPORT = 4, 40
@@ -53,6 +53,7 @@ def wrong_signs(ld: LD, z: Floats, frequency: Floats | None) -> tuple[int, int]:
     """
     first, second, r, support = _supported_pairs(ld, z)
     tested = (abs(r) > 0.9) & (abs(support) > _DECISIVE_SUPPORT)
+    tested &= (abs(z[first]) + abs(z[second])) ** 2 > (1 - r**2) * (z**2).max()  # more than another signal could add
     contrary = tested & (support < 0)
     if frequency is not None:
         as_it_is, turned = (forbidden(way * r, frequency[first], frequency[second], ld.panel_size) for way in (1, -1))
