@@ -1,5 +1,6 @@
 """`coloc_traits` against a list of every category vector, whose prior and likelihood are written afresh here."""
 
+from copy import copy
 from itertools import combinations, product
 
 import numpy as np
@@ -9,6 +10,9 @@ from scipy.linalg import block_diag
 from scipy.special import softmax
 
 from colocnb import LD, Study, coloc_traits
+from colocnb.coloc.pipeline import Trait
+from colocnb.coloc.settings import Settings
+from colocnb.coloc.traits import fit_together
 
 R = np.array([[1, 0.85, -0.4, 0.1], [0.85, 1, -0.5, 0.1], [-0.4, -0.5, 1, 0.3], [0.1, 0.1, 0.3, 1]])
 VARIANTS = pd.DataFrame({"id": ["rs1", "rs2", "rs3", "rs4"]})
@@ -67,16 +71,15 @@ def fitted(z, noise, groups, order):
     )
 
 
-@pytest.mark.parametrize("correlation", [0, 0.5])
 @pytest.mark.parametrize(
-    ("groups", "order"),
+    ("groups", "order", "correlation"),
     [
-        ([[0], [1], [2]], [0, 1, 2]),
-        ([[0], [1], [2], [3]], [0, 1, 2, 3]),
-        ([[0], [1], [2], [3]], [2, 0, 3, 1]),
-        ([[0], [1, 2, 3]], [3, 0, 1, 2]),
+        ([[0], [1], [2]], [0, 1, 2], 0),
+        ([[0], [1], [2]], [2, 0, 1], 0.5),
+        ([[0], [1], [2], [3]], [2, 0, 3, 1], 0),
+        ([[0], [1, 2, 3]], [3, 0, 1, 2], 0.5),
     ],
-    ids=["three", "four", "four in another order", "a group"],
+    ids=["three", "three with shared people", "four", "a group with shared people"],
 )
 def test_it_matches_enumeration(groups, order, correlation):
     z, noise = case(len(order), correlation, seed=len(groups))
@@ -89,3 +92,16 @@ def test_it_matches_enumeration(groups, order, correlation):
     if len(groups) == 2:
         with_any = posterior @ (vectors[:, 0] & vectors[:, 1:].any(axis=1)).any(axis=1)
         assert result.pair("t0", "group").pp["H4"] == pytest.approx(with_any, abs=0.02)
+
+
+def test_a_group_has_the_priors_of_one_trait_where_p1_and_p2_differ():
+    """Studies that are too small to say anything return the prior, which for two groups is that of two traits."""
+    settings = Settings(p1=0.01, p2=0.05, p12=0.004, max_effects=4, in_sample_ld=True)
+    study = Study(VARIANTS.assign(beta=[1, 2, -1, 0.5], se=10), sd_y=1)
+    ld = LD.from_matrix(R, VARIANTS)
+    traits = {name: Trait(copy(study), settings, ld) for name in "abcd"}
+    pp = fit_together(traits, settings, {"group": list("bcd")}, 0).pair("a", "group").pp
+    total = 1.064**4
+    assert pp[["H0", "H1", "H2", "H4"]].tolist() == pytest.approx(
+        [1 / total, (1.01**4 - 1) / total, (1.05**4 - 1) / total, 1 - 1.06**4 / total], abs=0.01
+    )

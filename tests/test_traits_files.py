@@ -2,8 +2,10 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
+from genotype_files import record, write_vcf
 
 import colocnb
 
@@ -22,15 +24,19 @@ def folder(tmp_path, monkeypatch):
         both = pd.concat(tables[f"{gene} {tissue}"].assign(gene_id=gene) for gene in "AB")
         both.to_csv(f"{tissue}.tsv", sep="\t", index=False)
     both.iloc[:0].to_csv("lung.tsv", sep="\t", index=False)
-    pd.DataFrame(ld.matrix).to_csv("panel.ld", sep="\t", index=False, header=False)
+    np.save("panel.npy", ld.matrix)
     tables["gwas"][["chrom", "pos", "id", "effect_allele", "other_allele"]].to_csv(
         "variants.tsv", sep="\t", index=False
     )
+    locus = colocnb.simulate_locus({}, {}, seed=1)  # the same haplotypes
+    calls = np.array(["0/0", "0/1", "1/1"])[locus.alleles[:, ::2] + locus.alleles[:, 1::2]].tolist()
+    rows = zip(locus.table1.itertuples(), calls, strict=True)
+    write_vcf(tmp_path / "panel.vcf", [record(v.pos, row, ref=v.other_allele, alt=v.effect_allele) for v, row in rows])
     return tmp_path
 
 
 def test_files_give_named_traits_in_groups_and_every_table(cli, folder):
-    ld = ["--ld", "panel.ld", "--ld-variants", "variants.tsv", "--in-sample-ld"]
+    ld = ["--ld", "panel.npy", "--ld-variants", "variants.tsv", "--in-sample-ld"]
     tables = ["--effects", "effects.tsv", "--variants", "pips.tsv", "--sharing", "h4.tsv", "--plot", "grid.svg"]
     run = cli("traits", "gwas.tsv", "liver.tsv", "skin.tsv", "lung.tsv", *SD, *ld, *tables, "--plot-kind", "grid")
     assert set(run.table["acts_on"]) == {"gwas,A:liver", "B:liver,B:skin", "B:skin"}
@@ -45,13 +51,13 @@ def test_files_give_named_traits_in_groups_and_every_table(cli, folder):
 def test_a_sheet_gives_each_study_its_own_options(cli, folder, monkeypatch):
     (folder / "sheet.csv").write_text(
         "name,file,trait,group,sd_y,ld,ld_variants,panel_size\n"
-        "LDL,gwas.tsv,,,1,panel.ld,variants.tsv,5000\n"
+        "LDL,gwas.tsv,,,1,panel.npy,variants.tsv,5000\n"
         "one,liver.tsv,B,gene,1\n"
         "skin,skin.tsv,,gene,1,,,\n"
     )
     monkeypatch.chdir(folder.parent)
     result = colocnb.traits_files(
-        studies=folder / "sheet.csv", ld=folder / "panel.ld", ld_variants=folder / "variants.tsv"
+        studies=folder / "sheet.csv", ld=folder / "panel.npy", ld_variants=folder / "variants.tsv"
     )
     assert result.traits == ["LDL", "one", "skin:A", "skin:B"] and result.groups == {"gene": result.traits[1:]}
     assert [trait.scores.ld.panel_size for trait in result.fit.traits] == [5000, 500, 500, 500]
@@ -95,3 +101,35 @@ def test_of_eleven_genes_only_hmgcr_shares_with_ldl(cli, shared):
         "traits", *files, "--region", "5:75155259-75555259", "--genes", shared / "data/genes/grch38.gtf.gz"
     ).table
     assert table["acts_on"].tolist()[:2] == ["LDLC,HMGCR", "COL4A3BP"] and len(table.columns) == 6 + 12
+
+
+@pytest.mark.parametrize("ld", [{}, {"ld": "panel.vcf"}], ids=["no LD", "LD"])
+def test_a_screen_together_gives_each_gene_the_row_of_its_group(folder, ld):
+    files, options = ["liver.tsv", "skin.tsv", "lung.tsv"], {"sd_y1": 1, "sd_y2": 1} | ld
+    table = colocnb.screen("gwas.tsv", files, together=True, signals="signals.tsv", workers=1, **options)
+    assert table["trait2"].tolist() == ["A", "B", "lung"] and table["tissues_fitted"].tolist() == [2, 2, 0]
+    assert table.loc[0, ["verdict", "file2", "tissues_shared", "direction"]].tolist() == [
+        "shared",
+        "liver.tsv",
+        "liver",
+        "opposite",
+    ]
+    assert table.loc[1, ["verdict", "tissues_shared"]].tolist() == ["distinct", ""]
+    alone = colocnb.traits_files(["gwas.tsv", *files], trait2="A", **options).pair("gwas", "A")
+    assert table.loc[0, [f"PP.H{h}" for h in range(5)]].tolist() == pytest.approx(alone.pp.tolist())
+    shared = pd.read_csv("signals.tsv", sep="\t").query("verdict == 'shared'")
+    assert shared[["trait2", "file2"]].to_numpy().tolist() == [["A", "liver.tsv"]]
+    assert "fitted together" in table.attrs["settings"]["methods"]
+
+
+@pytest.mark.parametrize(
+    ("files", "more", "words"),
+    [
+        (["liver.tsv", "skin.tsv"], [], "the first file must be"),
+        (["gwas.tsv", "liver.tsv", "gwas.tsv"], [], "a column of genes"),
+        (["gwas.tsv", "liver.tsv"], ["--method", "abf"], "--method does not apply"),
+    ],
+)
+def test_a_screen_together_refuses_what_it_cannot_use(cli, folder, files, more, words):
+    run = cli("screen", *files, *SD, "--together", *more)
+    assert run.status == 2 and words in run.err, run.err

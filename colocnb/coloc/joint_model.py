@@ -27,7 +27,7 @@ from ..data.variants import Flags, Floats, Ints
 # %% auto #0
 __all__ = ['JointModel', 'joint_model']
 
-# %% ../../nbs/src/coloc/joint/joint_model.ipynb #45b6edfe
+# %% ../../nbs/src/coloc/joint/joint_model.ipynb #c49296e4
 @dataclass(frozen=True, eq=False)
 class JointModel:
     """The sampler's model, with what was found in making it."""
@@ -103,19 +103,24 @@ def _arrays(
     scaled = correlation / np.sqrt(np.outer(tau, tau))
     np.fill_diagonal(scaled, 1)
     variance = np.array([scores.variance[kept] for scores in traits]) / tau[:, None]
-    tilt = np.log(priors.p1 / priors.p2) / 2 * np.where(group == 0, 1, -1)  # only two traits can have p1 and p2 differ
+    log_within, tilt = (
+        log_within_groups(sizes),
+        np.log(priors.p1 / priors.p2) / 2,
+    )  # which is 0 unless there are two groups
+    log_within[0, 1:] += tilt
+    log_within[1:, 1:] -= tilt
     return Model(
         z=np.array([part.z for part in parts]),
         r=np.array([part.r for part in parts]),
         variance=variance,
         log_sd=np.log(variance) / 2,
-        log_weight=np.array([part.log_weight for part in parts]) + tilt[:, None],
+        log_weight=np.array([part.log_weight for part in parts]),
         strength=np.array([part.strength for part in parts]),
         log_own=np.array([part.log_own for part in parts]),
         precision=np.linalg.inv(scaled),
         group=group,
         log_by_groups=log_odds_by_count(len(sizes), priors),
-        log_within=log_within_groups(sizes),
+        log_within=log_within,
         log_stands_for=stands_for,
     )
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['JointPair', 'representatives', 'joint_result']
 
-# %% ../../nbs/src/coloc/joint/joint_pair.ipynb #c98017fb
+# %% ../../nbs/src/coloc/joint/joint_pair.ipynb #3719a710
 @dataclass(frozen=True, eq=False)
 class JointPair:
     """What a joint fit says about two of its traits, or groups of traits."""
@@ -174,6 +174,10 @@ def joint_result(
     counts, frequency = np.unique(per_draw, axis=0, return_counts=True)
     pp = np.bincount(hypotheses_of(counts), frequency, minlength=5) / fit.draws.count
     notes = [*matched.notes, *(noise.notes if noise else ())]
+    for other in (fit.traits[k].evidence for k in (*first, *second) if k not in shown):
+        notes += [
+            Note(f"in the group, {other.study.source} is in doubt: {note}") for note in other.notes if note.unreliable
+        ]
     doubts = Doubts() if has_ld else Doubts.of(matched, 0, 0, noise_matters=noise is None and pp[4] >= CONVINCING)
     word, notes = doubts.verdict(pp, notes, fit.priors)
     denied = UNLIKELY in notes or word not in ("shared", "inconclusive", "unreliable")

@@ -20,12 +20,12 @@ from ..data.notes import InputError
 # %% auto #0
 __all__ = ['methods_paragraph']
 
-# %% ../../nbs/src/coloc/methods.ipynb #b689a107
+# %% ../../nbs/src/coloc/methods.ipynb #db4ed703
 _MODELS = {
     "abf": "approximate Bayes factors (Wakefield 2009), assuming at most one causal variant per trait "
     "(Giambartolomei et al. 2014)",
     "susie": "each pair of signals fine-mapped by SuSiE (Wang et al. 2020; Wallace 2021)",
-    "joint": "a joint model with several causal variants per trait, sampled by Markov chain Monte Carlo",
+    "joint": "a joint model of the traits' causal variants, sampled by Markov chain Monte Carlo",
 }
 
 
@@ -77,9 +77,12 @@ def methods_paragraph(table: pd.DataFrame, settings: Mapping[str, Any] | None = 
         taken = "taken as the studies' own" if given["in_sample_ld"] else "allowing for the panel's sampling error"
         text.append(f"LD came from {' and '.join(panels)}, {taken}.")
     if "joint" in methods:
-        text.append(
-            f"Each trait could have up to {given['max_effects'] or MAX_EFFECTS} causal variants (seed {given['seed']})."
-        )
+        most = f"up to {given['max_effects'] or MAX_EFFECTS} causal variants" if panels else "one causal variant"
+        text.append(f"Each trait could have {most} (seed {given['seed']}).")
+    if given.get("together"):
+        text.append("The tissues of each gene were fitted together, and counted as one trait in the prior.")
+    elif len(given.get("traits", ())) > 2:
+        text.append(f"In all, {len(given['traits'])} traits were fitted together.")
     if tested["noise_correlation"].any():
         how = "estimated" if given["noise_correlation"] is None else "given"
         text.append(

@@ -76,7 +76,7 @@ ScreenPrior = Annotated[
 ]
 OwnPanel = Annotated["FilePath | LD | None", Help("LD for this study alone.", str | None, "FILE", SIGNALS)]
 
-# %% ../../nbs/src/workflows/options.ipynb #3f0c28e1
+# %% ../../nbs/src/workflows/options.ipynb #7de1ed9b
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
     """What every analysis of summary statistics takes."""
@@ -283,6 +283,7 @@ class ScreenOptions(WorkerOptions, ColocOptions):
     loci: Annotated[
         FilePath | None, Help("Write each signal of the GWAS here, with its genes ranked.", str | None, "FILE")
     ] = None
+    together: Annotated[bool, Help("Fit all the tissues of a gene at once, and give the gene one row.")] = False
     min_h4: Annotated[float, Help("Leave out tested pairs with a lower H4.")] = 0
     peak_p: Annotated[float, Help("For two GWAS, and for loci: the p-value that makes a peak.")] = 5e-8
     flank: Annotated[int, Help("For two GWAS, and for loci: the base pairs on each side of a peak.")] = 500_000
@@ -305,5 +306,11 @@ class ScreenOptions(WorkerOptions, ColocOptions):
             raise InputError("`min_h4=` and `peak_p=` must lie between 0 and 1.")
         if not (0 < self.flank <= 5_000_000 and self.chunk_size > 0):
             raise InputError("`flank=` must lie between 1 and 5,000,000, and `chunk_size=` above 0.")
+        if self.together:
+            refuse(
+                self,
+                "method noise_correlation",
+                "with `together=True` the joint model is used, and estimates the noise.",
+            )
         if self.method == "abf":
             refuse(self, "ld ld1", "the single-variant method uses LD only to colour the figure of one locus.")

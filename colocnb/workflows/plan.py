@@ -31,13 +31,14 @@ from .trait_store import TraitStore, Unit
 __all__ = ['GENE_WINDOW', 'STRETCH', 'STRETCHES', 'Test', 'names_traits', 'StoredFile', 'peak_sites', 'significant', 'is_locus',
            'around_traits', 'plan']
 
-# %% ../../nbs/src/workflows/plan.ipynb #18b8ea9b
+# %% ../../nbs/src/workflows/plan.ipynb #9ec043f0
 class Test(NamedTuple):
-    """The rows of two traits at one locus."""
+    """The rows of two traits at one locus, or of a GWAS and then each tissue of a gene."""
 
     names: tuple[str, str]  # empty where a file has no column of traits
-    rows: tuple[Variants, Variants]
+    rows: tuple[Variants, ...]
     noise: NoiseCorrelation | None = None  # if the genome settles it
+    files: tuple[int, ...] = (0, 1)  # which of the job's files each part of the rows is from
 
     def swapped(self) -> Test:
         """Return the test with the two files in the other order."""
@@ -89,11 +90,15 @@ class StoredFile:
         first, last = self.store.units[0].span
         return self.fine_mapped, not self.wide, len(self.store.units), first - last
 
+    def parts_of(self, unit: Unit) -> Iterator[Variants]:
+        """Yield a trait's locus, and any other rows. If it has none, its first and last slices are enough to say so."""
+        ends = unit.slices[np.unique([unit.slices[:, 3].argmin(), unit.slices[:, 4].argmax()])]
+        yield from self._cis_and_trans(unit) or [self.store.rows(replace(unit, slices=ends))]
+
     def traits(self) -> Iterator[Variants]:
-        """Yield the rows of each trait. Of one that has no locus, its first and last slices are enough to say so."""
+        """Yield the rows of each trait."""
         for unit in self.store.units:
-            ends = unit.slices[np.unique([unit.slices[:, 3].argmin(), unit.slices[:, 4].argmax()])]
-            yield from self._cis_and_trans(unit) or [self.store.rows(replace(unit, slices=ends))]
+            yield from self.parts_of(unit)
 
 # %% ../../nbs/src/workflows/plan.ipynb #f1bad933
 def peak_sites(sites: Ints, sizes: Floats, flank: int) -> list[int]:

@@ -29,7 +29,7 @@ from .screen_chunk import Job, failed_row, traits_of
 # %% auto #0
 __all__ = ['survey_table', 'survey_chunk', 'priors_of', 'surveyed_rows', 'with_q_values', 'false_calls']
 
-# %% ../../nbs/src/workflows/survey.ipynb #c007ac40
+# %% ../../nbs/src/workflows/survey.ipynb #4d79bfde
 _SUMS = ["log_a", "log_b", "log_apart", "log_c"]
 
 
@@ -52,7 +52,8 @@ def survey_chunk(job: Job, tests: Sequence[Test]) -> pd.DataFrame:
     entries: list[Findings | dict[str, Any]] = []
     for test in tests:
         try:
-            entries += survey_traits(*traits_of(job, test), job.options, test.noise)
+            one, two = traits_of(job, test)
+            entries += survey_traits(one, two, job.options, test.noise)
         except InputError as error:
             entries.append(failed_row(job, test, error))
     return survey_table(entries)

@@ -73,7 +73,7 @@ class Unit:
         touching = (self.slices[:, 3] <= window[1]) & (self.slices[:, 4] >= window[0])
         return Unit(self.trait, self.slices[touching], window)
 
-# %% ../../nbs/src/workflows/trait_store.ipynb #06873c26
+# %% ../../nbs/src/workflows/trait_store.ipynb #0eee7fc4
 def _as_table(rows: Variants) -> pa.Table:
     numbers = {
         name: pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1]) if values.ndim == 2 else values
@@ -100,10 +100,10 @@ def _load(path: Path) -> Variants:
 class TraitStore:
     """The rows of a file, with a `Unit` for each trait in order of appearance."""
 
-    def __init__(self, blocks: Iterable[Block], folder: Path) -> None:
+    def __init__(self, blocks: Iterable[Block], folder: Path, files: int = 1) -> None:
         self._blocks: list[Variants | Path] = []
         self.chromosomes: set[str] = set()
-        self._load, size = lru_cache(6)(_load), 0
+        self._load, size = lru_cache(5 + files)(_load), 0  # the blocks may be those of several files
         found: dict[str, tuple[str, list[tuple[int, ...]]]] = {}
         for number, (rows, traits, in_order) in enumerate(blocks):
             sites = rows.sites
