@@ -21,6 +21,7 @@ website:
           - guides/results.ipynb
           - guides/ld_panels.ipynb
           - guides/pitfalls.ipynb
+          - guides/many_traits.ipynb
           - guides/screens.ipynb
           - guides/scans.ipynb
           - guides/cluster.ipynb

@@ -15,10 +15,12 @@ import numpy as np
 from .marking import Answer, Choice, Exercise
 
 # %% auto #0
-__all__ = ['EXERCISES']
+__all__ = ['EXERCISES', 'reading']
 
-# %% ../../nbs/src/course/lab_checks.ipynb #e6e6a575
-def _reading(name: str, right: float, wrong: Mapping[str, float], hints: list[str], within: float = 0.01) -> Exercise:
+# %% ../../nbs/src/course/lab_checks.ipynb #4d16dd18
+def reading(name: str, right: float, wrong: Mapping[str, float], hints: list[str], within: float = 0.01) -> Exercise:
+    """Return an exercise whose answer is one number, read from the student's own figure."""
+
     def constant(value: float) -> Answer:
         return lambda: value
 
@@ -46,14 +48,14 @@ _GENE = (np.array([0.04, 0.05, 0.055, 0.06]), np.full(4, 0.014), 0.17)
 _WEAK = (np.array([0.01, -0.3, 0.25, 0.02]), np.array([0.05, 0.07, 0.06, 0.05]), 1.0)
 
 _HMGCR: list[Exercise | Choice] = [
-    _reading(
+    reading(
         "hmgcr_gap",
         75_340,
         {"That is in bases. Give kilobases.": 75_340_000, "That is where the GWAS has its lead.": 75_512},
         ["`a.isin(b)` says which values of one column are in another.", "Plot the two groups with different markers."],
         within=15,
     ),
-    _reading(
+    reading(
         "hmgcr_window",
         50,
         {"Read that window's verdict and notes.": 25, "That one is sound, but so is a narrower one.": 200},
@@ -101,7 +103,7 @@ _HMGCR: list[Exercise | Choice] = [
     ),
 ]
 
-# %% ../../nbs/src/course/lab_checks.ipynb #537cc793
+# %% ../../nbs/src/course/lab_checks.ipynb #9974fc17
 def _best_first(h4: Any) -> list[tuple[int, int]]:
     return sorted(product(*map(range, h4.shape)), key=lambda place: -h4[place])  # type: ignore[arg-type]
 
@@ -121,13 +123,13 @@ _GRIDS = [
 ]
 
 _BPI: list[Exercise | Choice] = [
-    _reading(
+    reading(
         "bpi_unmatched_signal",
         3,
         {"Its partner need not have the same label.": 1, "Look along the whole of that signal's row.": 2},
         ["`pivot` turns the summary into a grid, as in the lab.", "Look for a row with no high entry."],
     ),
-    _reading(
+    reading(
         "bpi_robust_pairs",
         2,
         {"That is the number at the default prior.": 5, "Two of those lie just below 0.8.": 4},
@@ -166,9 +168,9 @@ _BPI: list[Exercise | Choice] = [
     ),
 ]
 
-# %% ../../nbs/src/course/lab_checks.ipynb #85569f8e
+# %% ../../nbs/src/course/lab_checks.ipynb #d5b4802a
 _SCAN: list[Exercise | Choice] = [
-    _reading(
+    reading(
         "wide_window_winner",
         11_834,
         {"That is the highest at 1,000 bases.": 11_825, "That is in bases. Give kilobases.": 11_834_000},

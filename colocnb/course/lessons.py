@@ -16,16 +16,16 @@ from pathlib import Path
 __all__ = ['PARTS', 'APPENDICES', 'CHECK_IMPORT', 'SOLUTION', 'WORK', 'CHECK', 'DERIVATION', 'Lesson', 'notebook_folder',
            'lessons']
 
-# %% ../../nbs/src/course/lessons.ipynb #96003eac
+# %% ../../nbs/src/course/lessons.ipynb #6ed237df
 # In reading order.
 PARTS = {
     "Groundwork": ("coloc/00_*.ipynb",),
     "Colocalization": ("coloc/0[1-9]_*.ipynb", "coloc/10_*.ipynb", "labs/01_*.ipynb"),
     "Several causal variants": ("coloc/1[1-8]_*.ipynb",),
     "Both traits at once": ("coloc/19_*.ipynb", "coloc/2[01]_*.ipynb"),
-    "Many traits": ("coloc/2[2-9]_*.ipynb",),
+    "Many traits": ("coloc/22_*.ipynb", "labs/05_*.ipynb", "coloc/2[3-9]_*.ipynb"),
     "LD-ABF": ("ldabf/*.ipynb",),
-    "Practice": ("labs/0[02-9]_*.ipynb",),
+    "Practice": ("labs/0[02-4]_*.ipynb",),
     "Appendices on LD-ABF": ("appendix/0[5-9]_*.ipynb",),
 }
 APPENDICES = ("appendix/0[1-4]_*.ipynb",)  # pages to look things up in, which have no exercises
