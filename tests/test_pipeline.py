@@ -143,7 +143,7 @@ def test_every_way_in_gives_the_same_rows(here, cli, path1, path2, options):
 
 def test_those_cases_cover_every_option():
     used = {name for _, _, options in CASES for name in options}
-    elsewhere = {"path1", "path2", "output", "signals", "variants", "genes"}  # tested below
+    elsewhere = {"path1", "path2", "output", "signals", "variants", "short", "genes"}  # tested below
     assert used | elsewhere == set(inspect.signature(coloc_files).parameters) >= {one.name for one in fields(Settings)}
 
 
@@ -170,7 +170,8 @@ def test_no_option_is_ignored(here, base):
 )
 def test_a_command_has_the_options_of_its_function(command, function):
     names = {one.name for one in typer.main.get_command(app).commands[command].params}
-    assert names - {"plot", "plot_kind"} == set(inspect.signature(function).parameters) - {"executor"}
+    names = {name for name in names if not name.startswith("plot")}
+    assert names == set(inspect.signature(function).parameters) - {"executor"}
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from typing import Annotated, Any
 
 from .options import Help, takes
 
-# %% ../../nbs/src/data/display.ipynb #fbef6d52
+# %% ../../nbs/src/data/display.ipynb #27ee5c5a
 Thing = Annotated[
     Any,
     Help(
@@ -50,6 +50,8 @@ class FigureOptions:
     genes: Annotated[
         Any, Help("A GTF, GFF3 or BED file, or what `read_genes` returned: adds a gene track, and symbols for traits.")
     ] = None
+    name1: Annotated[str | None, Help("Figures of two traits: what to call the first.")] = None
+    name2: Annotated[str | None, Help("Figures of two traits: what to call the second.")] = None
     pair: Annotated[int | None, Help("The row of a result's summary to draw, from 0. Default: the best.")] = None
     rule: Annotated[str | None, Help('Sensitivity: the rule whose range is shaded. Default: "H4 > 0.8".')] = None
     parameter: Annotated[

@@ -35,7 +35,7 @@ from ..io.genes import read_genes
 from . import diagnostics, loci, pairs, scans, signals, summaries, traits
 from .canvas import Place, new_figure, shown_once
 
-# %% ../../nbs/src/show/plots.ipynb #e6412668
+# %% ../../nbs/src/show/plots.ipynb #c31abfd4
 Kinds = dict[str, tuple[Callable[[Any, Place, FigureOptions], list[Axes]], str]]
 _REGIONAL = "ld lead label region genes"
 _OF_TABLES: Kinds = {
@@ -46,14 +46,14 @@ _OF_TABLES: Kinds = {
 }
 KINDS: dict[type, Kinds] = {
     ColocResult: {
-        "overview": (pairs.overview, f"{_REGIONAL} pair"),
-        "regional": (pairs.regional, f"{_REGIONAL} pair"),
-        "compare": (pairs.compare, f"{_REGIONAL} pair"),
+        "overview": (pairs.overview, f"{_REGIONAL} pair name1 name2"),
+        "regional": (pairs.regional, f"{_REGIONAL} pair name1 name2"),
+        "compare": (pairs.compare, f"{_REGIONAL} pair name1 name2"),
         "posterior": (pairs.posterior, "pair"),
         "sensitivity": (diagnostics.result_sensitivity, "rule parameter pair"),
         "agreement": (diagnostics.agreement, ""),
-        "signals": (signals.separated, "label region genes"),
-        "effects": (signals.effects, "genes"),
+        "signals": (signals.separated, "label region genes name1 name2"),
+        "effects": (signals.effects, "genes name1 name2"),
     },
     TraitsResult: {
         "overview": (traits.overview, "label region genes top"),
@@ -68,6 +68,12 @@ KINDS: dict[type, Kinds] = {
     LD: {"matrix": (diagnostics.ld_matrix, "")},
     Haplotypes: {"alleles": (diagnostics.haplotypes, "")},
 }
+
+
+def _renamed(result: ColocResult, options: FigureOptions) -> ColocResult:
+    names = {"1": options.name1, "2": options.name2}
+    cells = {f"{column}{k}": name for k, name in names.items() if name for column in ("trait", "gene")}
+    return replace(result, pairs=[replace(pair, row=pair.row | cells) for pair in result.pairs]) if cells else result
 
 
 def _draw(kinds: Kinds, thing: object, kind: str | None, ax: Place, options: FigureOptions) -> Figure:
@@ -85,6 +91,8 @@ def _draw(kinds: Kinds, thing: object, kind: str | None, ax: Place, options: Fig
         given["genes"] = read_genes(options.genes)
     elif options.genes is None and isinstance(thing, ColocResult | FinemapResult | TraitsResult):
         given["genes"] = thing.genes
+    if isinstance(thing, ColocResult):
+        thing = _renamed(thing, options)
     opened = (
         new_figure() if ax is None else ax
     )  # first: the block below would undo the settings that Jupyter makes here

@@ -209,7 +209,7 @@ def name_rows(ax: Axes, x: Floats, y: Floats, names: Mapping[int, str]) -> None:
     """Name some rows of a panel."""
     name_points(ax, x[list(names)], y[list(names)], list(names.values()))
 
-# %% ../../nbs/src/show/tracks.ipynb #54640f8d
+# %% ../../nbs/src/show/tracks.ipynb #17db6d71
 KEY = 1.3  # inches for a legend
 _UNPLACED = "Variant, in the order given"
 
@@ -248,11 +248,15 @@ class Regional:
         if len(known) == len(spans) and len({span.chrom for span in known}) == 1:
             self.span = Region(known[0].chrom, min(span.start for span in known), max(span.end for span in known))
         self.genes = gene_track(options.genes, self.span, studies)
+        shown = [variants for variants in self.variants if len(variants)]
+        positioned = all((variants.sites != NO_SITE).any() for variants in shown)
+        named = [variants for variants in shown if variants.placed]
+        self.aligned = bool(self.span) or (positioned and len(named) < 2 and all(one.span for one in named))
 
     def column(self, width: float, height: float) -> Column:
         """Return the room that the panels need."""
         heights = [*(height for _ in self.tracks), *([self.genes.height(width)] if self.genes else [])]
-        return Column(width, heights, 0.32 if self.span else 0.85)
+        return Column(width, heights, 0.32 if self.aligned else 0.85)
 
     def draw(self, axes: Sequence[Axes], *, keys: bool = True) -> None:
         """Draw a track in each panel, and the genes in the last."""
@@ -268,6 +272,11 @@ class Regional:
             listed |= track.r2 is not None
         if self.span:
             GenomeAxis.of(self.span).frame(axes)
+        elif self.aligned:  # some file gives positions without their chromosome
+            limits = [ax.get_xlim() for ax, *_ in drawn]
+            for ax in axes:
+                ax.set_xlim(np.min(limits), np.max(limits))
+        if self.aligned:
             stacked(axes)
         for panel in drawn:
             name_rows(*panel)

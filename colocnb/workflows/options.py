@@ -144,6 +144,9 @@ class TwoSides(FileOptions):
     variants: Annotated[
         FilePath | None, Help("Write each variant's effects and posteriors here.", str | None, "FILE")
     ] = None
+    short: Annotated[FilePath | None, Help("Write a short, rounded summary here, for a paper.", str | None, "FILE")] = (
+        None
+    )
     trait1: TraitName = None
     trait2: TraitName = None
     kind1: Kind = None

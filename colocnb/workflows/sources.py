@@ -133,7 +133,7 @@ def pair_sources(options: ColocOptions | TraitsOptions, genes: Genes | None = No
         sources[at] = replace(source, columns=mine | dict(source.columns or {}))
     return sources
 
-# %% ../../nbs/src/workflows/sources.ipynb #e41a636c
+# %% ../../nbs/src/workflows/sources.ipynb #c1de93ea
 def load_genes(options: FileOptions) -> Genes | None:
     """Read the annotation, if one was given, around the region."""
     if options.genes is None or isinstance(options.genes, Genes):
@@ -160,7 +160,7 @@ def input_files(options: FileOptions) -> list[FilePath]:
     return [value for value in given if isinstance(value, str | os.PathLike)]
 
 
-TABLE_OPTIONS = ("output", "signals", "variants", "loci", "effects", "sharing")  # each names a table to write
+TABLE_OPTIONS = ("output", "signals", "variants", "short", "loci", "effects", "sharing")  # each names a table to write
 
 
 def outputs_of(options: FileOptions, more_inputs: Sequence[FilePath] = ()) -> AbstractContextManager[Batch]:
