@@ -1,4 +1,4 @@
-"""The joint model with all its checks: against R's coloc.susie and our own SuSiE, and as the locus grows."""
+"""The joint model with all its checks: against R's coloc.susie, and as the locus grows."""
 
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -18,18 +18,20 @@ def _summary(method: Callable, *arguments: object, **options: object) -> Callabl
     return lambda: method(*arguments, **options).summary
 
 
-def _against_susie(size: int) -> Iterator[Row]:
+def _against_r(size: int) -> Iterator[Row]:
     (variants, genotypes, r, _), label = _locus(size), f"{size:,} variants"
     studies = [colocnb.Study(_table(size, trait), sd_y=1) for trait in range(2)]
     ours = best_time(
         lambda: colocnb.coloc_joint(*studies, colocnb.LD.from_matrix(r, variants), in_sample_ld=True).summary
     )
-    yield Row("coloc_joint", label, ours, "R coloc.susie", _in_r(size, "coloc_susie")["coloc_susie"], target=20)
-    exact, panel = colocnb.LD.from_matrix(r, variants), colocnb.LD.from_genotypes(genotypes[:, :PANEL], variants)
-    for job, ld in (("coloc_joint, exact LD", exact), (f"coloc_joint, panel of {PANEL}", panel)):
-        methods = colocnb.coloc_joint, colocnb.coloc_susie
-        joint, susie = (best_time(_summary(method, *studies, ld, in_sample_ld=ld is exact)) for method in methods)
-        yield Row(job, label, joint, "our coloc_susie", susie, target=1)
+    in_r = _in_r(size, "coloc_susie")["coloc_susie"]
+    target = 100 if size == 5000 else 20
+    yield Row("coloc_joint", label, ours, "R coloc.susie", in_r, target)
+    for people in (PANEL, 2504):
+        chosen = np.arange(people) % genotypes.shape[1]  # the larger panel repeats people, which costs as much
+        panel = colocnb.LD.from_genotypes(genotypes[:, chosen], variants)
+        seconds = best_time(_summary(colocnb.coloc_joint, *studies, panel))
+        yield Row(f"coloc_joint, panel of {people:,}", label, seconds, "R coloc.susie", in_r, target)
 
 
 def _wide_locus(size: int) -> tuple[colocnb.Study, colocnb.Study, colocnb.LD]:
@@ -60,5 +62,5 @@ def _growth() -> Iterator[Row]:
 def run() -> Iterator[Row]:
     """Time the comparisons, then the growth."""
     for size in (1000, 5000):
-        yield from _against_susie(size)
+        yield from _against_r(size)
     yield from _growth()

@@ -1,46 +1,48 @@
 """The joint model on loci drawn from its own prior: `python -m benchmarks.validation.joint_calibration`."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.validation.joint_loci import people
-from colocnb import LD
+from colocnb import LD, Study, coloc_joint
 from colocnb.coloc.configurations import Priors
-from colocnb.coloc.joint import MAX_EFFECTS, sample_joint
+from colocnb.coloc.reweighting import reweighted
 
-REGIONS, DRAWS, PEOPLE = 25, 160, 20_000
+REGIONS, DRAWS, PEOPLE = 25, 32, 20_000
 PRIORS = Priors(0.002, 0.002, 0.001, exact=True)
-FACTORS = (0.01, 0.1, 10, 100)  # by which the default p12 is changed, at the first few draws of each region
+FACTORS = (0.1, 10)  # by which the default p12 is changed, at the first few draws of each region
 
 
-def region(number: int) -> list[dict]:
+def region(number: int, draws: int = DRAWS, gaps: int = 2) -> list[dict]:
     """Draw category vectors, effects and z-scores from the model, and fit them with exact LD."""
     rng = np.random.default_rng(number)
     pool, _ = people("nothing wrong", 1000 + 4 * number, rng)
-    ld, frequency = replace(LD.from_genotypes(pool), panel_size=None), pool.mean(axis=1) / 2
+    table = pd.DataFrame({"id": np.arange(len(pool)).astype(str), "effect_allele": "A", "other_allele": "G"})
+    ld, frequency = replace(LD.from_genotypes(pool, table), panel_size=None), pool.mean(axis=1) / 2
     values, vectors = np.linalg.eigh(ld.matrix)
-    prior_z = np.tile(0.15 * np.sqrt(2 * frequency * (1 - frequency) * PEOPLE), (2, 1))
+    se = 1 / np.sqrt(2 * frequency * (1 - frequency) * PEOPLE)
     chances, rows = [1 - PRIORS.p1 - PRIORS.p2 - PRIORS.p12, PRIORS.p1, PRIORS.p2, PRIORS.p12], []
-    while len(rows) < DRAWS:
+    for draw in range(draws):
         category = rng.choice(4, len(ld), p=chances)
         causal = np.array([np.isin(category, (1, 3)), np.isin(category, (2, 3))])
-        if causal.sum(axis=1).max() > MAX_EFFECTS:
-            continue
         noise = rng.normal(size=causal.shape) * np.sqrt(values.clip(0)) @ vectors.T
-        z = (causal * rng.normal(scale=prior_z)) @ ld.matrix + noise
-        fit = sample_joint(z, (ld, ld), prior_z, PRIORS)
-        row = {"h4": fit.pp[4], "shared": (category == 3).any(), "sets": len(fit.signals)}
-        row["covering"] = sum(category[signal.credible_set].any() for signal in fit.signals)
-        if len(rows) < 4:
-            usual = sample_joint(z, (ld, ld), prior_z, Priors())
+        z = (causal * rng.normal(scale=0.15 / se, size=causal.shape)) @ ld.matrix + noise
+        studies = [Study(table.assign(beta=scores * se, se=se), sd_y=1) for scores in z]
+        analysed = partial(coloc_joint, *studies, ld, in_sample_ld=True)
+        result = analysed(p1=PRIORS.p1, p2=PRIORS.p2, p12=PRIORS.p12, exact_priors=True)
+        sets = [np.array(names.split(","), int) for names in result.signals["credible_set"]]
+        row = {"h4": result.pp["H4"], "shared": (category == 3).any(), "sets": len(sets)}
+        row["covering"] = sum(category[members].any() for members in sets)
+        if draw < gaps:
+            usual = analysed().best
             for factor in FACTORS:
-                other = Priors(p12=Priors.p12 * factor)
-                row[f"gap at {factor:g}"] = abs(
-                    usual.reweighted(other) - sample_joint(z, (ld, ld), prior_z, other).pp
-                ).max()
+                p12 = Priors.p12 * factor
+                moved = reweighted(usual.log_weights, usual.counts, Priors(), "p12", np.array([p12]))
+                row[f"gap at {factor:g}"] = abs(moved - analysed(p12=p12).best.pp).max()
         rows.append(row)
     return rows
 

@@ -1,5 +1,9 @@
-"""The joint model on hard loci, beside R, and its Wald ratios: `python -m benchmarks.validation.joint_study`."""
+"""The joint model on hard loci, beside R, and its Wald ratios: `python -m benchmarks.validation.joint_study`.
 
+R is slow, so its stored rows are kept unless the argument `R` is given.
+"""
+
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -22,7 +26,7 @@ def answers(case: str, seed: int) -> list[dict]:
     rows = []
     for program, result in (("joint", colocnb.coloc_joint(one, two, ld)), ("abf", colocnb.coloc_abf(one, two))):
         row = result.summary.iloc[0]
-        covers = abs(row["wald_ratio"] - made.ratio) < 1.96 * row["wald_se"]
+        covers = row["wald_low"] <= made.ratio <= row["wald_high"]
         rows.append(facts | {"program": program, "verdict": row["verdict"], "covers": covers})
     return rows
 
@@ -40,7 +44,8 @@ def counted(case: str, seeds: range, with_r: bool) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    hard = pd.concat(counted(case, BESIDE_R, with_r=True) for case in CASES)
-    hard.to_csv(Path(__file__).with_name("joint_hard.tsv"), sep="\t", index=False)
+    path, with_r = Path(__file__).with_name("joint_hard.tsv"), "R" in sys.argv[1:]
+    kept = [] if with_r else [pd.read_csv(path, sep="\t").query("program == 'R coloc.susie'")]
+    pd.concat([*(counted(case, BESIDE_R, with_r) for case in CASES), *kept]).to_csv(path, sep="\t", index=False)
     usual = pd.concat(counted(case, MANY, with_r=False) for case in ("one variant each", "nothing wrong"))
     usual.to_csv(Path(__file__).with_name("joint_usual.tsv"), sep="\t", index=False)

@@ -1,5 +1,9 @@
-"""SuSiE colocalization with a reference panel of 500, beside R: `python -m benchmarks.validation.panel_study`."""
+"""SuSiE colocalization with a reference panel of 500, beside R: `python -m benchmarks.validation.panel_study`.
 
+R is slow, so its stored rows are kept unless the argument `R` is given.
+"""
+
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -58,13 +62,19 @@ def score(data: dict[str, np.ndarray], sets: Sets, calls: Calls) -> Counter:
 
 
 if __name__ == "__main__":
-    batches = (r_answers(first, first + 20) for first in range(0, LOCI, 20))
-    from_r = pd.concat(pd.read_csv(path, sep="\t", dtype={"members": str}) for path in batches)
-    rows = []
+    path, with_r = Path(__file__).with_suffix(".tsv"), "R" in sys.argv[1:]
+    rows = [] if with_r else pd.read_csv(path, sep="\t").query("program == 'R coloc.susie'").to_dict("records")
+    if with_r:
+        batches = (r_answers(first, first + 20) for first in range(0, LOCI, 20))
+        from_r = pd.concat(pd.read_csv(batch, sep="\t", dtype={"members": str}) for batch in batches)
     for seed in range(LOCI):
         data = locus(seed)
         answers = {"colocnb": ours(data, False), "colocnb, uncorrected": ours(data, True)}
-        answers["R coloc.susie"] = theirs(from_r[from_r["locus"] == seed])
+        if with_r:
+            answers["R coloc.susie"] = theirs(from_r[from_r["locus"] == seed])
         facts = {"locus": seed, "variants": len(data["positions"]), "largest_z": round(np.abs(data["z"]).max(), 1)}
         rows += [facts | {"program": name} | score(data, *answer) for name, answer in answers.items()]
-    pd.DataFrame(rows).fillna(0).convert_dtypes().to_csv(Path(__file__).with_suffix(".tsv"), sep="\t", index=False)
+    table = pd.DataFrame(rows).fillna(0).convert_dtypes()
+    table.sort_values(["locus", "program"], key=lambda column: column.replace("R coloc.susie", "r")).to_csv(
+        path, sep="\t", index=False
+    )
