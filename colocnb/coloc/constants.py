@@ -21,10 +21,10 @@ REFIT = 2  # the noise is fitted again if it proves this many times larger or sm
 MAX_INFLATION = 20  # times the usual slack; beyond it, z and LD disagree grossly
 CLEAR = 3  # standard errors from zero before a correlation of the noise is used
 
-# %% ../../nbs/src/coloc/constants.ipynb #cf8fae9c
+# %% ../../nbs/src/coloc/constants.ipynb #ef0185d9
 CHAINS = 4  # the fewest whose spread says much
 FIRST_SWEEPS = 40  # of each chain, after half as many to warm up
 TOLERANCE = 1e-3  # times the root of the number of variants kept: the standard error at which sampling stops
-MOST_WORK = 5e6  # sweeps x traits² x variants, at which it stops anyway
+MOST_WORK = 1e7  # sweeps x traits² x variants, at which it stops anyway
 LINKED = 0.25  # how alike two draws' variants must be to count as one signal, as an r²
 HIDDEN_Z = 10  # sharing is not denied if an effect this large could have been missed

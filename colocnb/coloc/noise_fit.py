@@ -24,7 +24,7 @@ from ..data.variants import Floats, Ints
 # %% auto #0
 __all__ = ['TINY', 'working_ld', 'NoiseFit', 'fit_noise']
 
-# %% ../../nbs/src/coloc/noise_fit.ipynb #60c560b9
+# %% ../../nbs/src/coloc/noise_fit.ipynb #69faafe0
 TINY = 1e-4  # the slack of exact LD, which keeps a singular R invertible
 
 
@@ -80,7 +80,7 @@ def fit_noise(scores: Scores, kept: Ints, r: Floats) -> NoiseFit:
     unlent = np.max(scores.y**2 * (scores.ld.signs != 0)) - np.max(scores.y**2 * scores.ld.own)
     least_tau = 1 + unlent / (-2 * np.log(Priors.p1))
     tau = max(least_tau, panel_inflation((y**2 / (1 + own)).max(), size))
-    d, chosen = SLACK * tau, list[int]()
+    d, chosen, measured_tau = SLACK * tau, list[int](), np.inf
     for _ in range(3):
         assumed, slack = tau, (own + d * shape) / tau
         p = precision(r, slack)
@@ -95,7 +95,8 @@ def fit_noise(scores: Scores, kept: Ints, r: Floats) -> NoiseFit:
         least_d = found[1] - margins[1] * tau
         if size < np.inf:
             by_chance = panel_inflation(float(sizes @ r[np.ix_(effects, effects)] @ sizes), size)
-            tau = max(least_tau, by_chance, found[0] / (1 + margins[0]))
+            measured_tau = min(measured_tau, found[0] / (1 + margins[0]))
+            tau = max(least_tau, by_chance, measured_tau)
         before, d = d / assumed, max(found[1], SLACK * tau) if size < np.inf else max(least_d, TINY)
         steady = max(abs(np.log(tau / assumed)), abs(np.log(d / tau / before))) < np.log(REFIT)
         if steady and len(effects) == len(given):  # a row is called wrong only against the noise as last measured
