@@ -18,7 +18,7 @@ from pathlib import Path
 
 import yaml
 from site_pages import prepare_page
-from site_slides import html_name, source_of, write_deck
+from site_slides import html_name, write_deck
 
 from colocnb.course.handout import write_course
 from colocnb.course.lessons import PARTS, Lesson, lessons
@@ -59,8 +59,8 @@ def banner(lesson: Lesson, address: str) -> str:
     everything = '<a href="../../colocnb-course.zip" download>the whole course</a>'
     installed = "[colocnb installed](../../index.ipynb#install)"
     install = f'`pip install "colocnb[notebook] @ git+{address}"`' if address else installed
-    slides = f' <a href="../../slides/{html_name(lesson)}">Slides</a>.' if source_of(lesson).exists() else ""
-    return f"{notebook} or {everything} to do the exercises, with {install}.{slides}"
+    slides = f'<a href="../../slides/{html_name(lesson)}">Slides</a>'
+    return f"{notebook} or {everything} to do the exercises, with {install}. {slides}."
 
 
 def make_project(project: Path, address: str, only: list[str]) -> None:
@@ -101,7 +101,7 @@ def write_decks(site: Path, only: list[str]) -> None:
         jobs = [
             pool.submit(write_deck, site, lesson, following)
             for lesson, following in pairwise([*lessons(), None])
-            if source_of(lesson).exists() and (not only or f"book/{lesson.path}".startswith(tuple(only)))
+            if not only or f"book/{lesson.path}".startswith(tuple(only))
         ]
     for job in jobs:
         job.result()

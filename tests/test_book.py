@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -59,6 +60,13 @@ def test_a_lesson_has_its_aims_its_time_and_a_summary(lesson):
     assert "**You will learn to:**" in first and "**Before this:**" in first and 15 <= lesson.minutes <= 180
     headings = re.findall(r"^## (.*)", "\n".join(rest), re.MULTILINE)
     assert headings.index("Summary") < headings.index("Exercises")
+
+
+@pytest.mark.parametrize(("lesson", "following"), list(pairwise(lessons())), ids=lambda lesson: lesson.path)
+def test_a_lesson_names_the_same_next_one_as_the_site(lesson, following):
+    text = "\n\n".join(cell["source"] for cell in cells(lesson.path))
+    for ending in re.findall(r"\*\*Next:\*\*(.*?)(?:\n\n|$)", text, re.DOTALL):
+        assert Path(following.path).name in ending
 
 
 @each_lesson

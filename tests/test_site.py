@@ -289,8 +289,6 @@ def test_a_lesson_links_to_its_deck_and_every_slide_fits(pages, root, tab, lesso
     page, errors = tab
     errors.clear()
     address = root + page_of(f"slides/{lesson.path}")
-    if not Path(SITE, page_of(f"slides/{lesson.path}")).exists():
-        pytest.skip("this lesson has no deck")
     assert address in pages[page_of(f"book/{lesson.path}")]["links"]
     page.set_viewport_size({"width": 1280, "height": 720})
     page.goto(address)

@@ -9,9 +9,7 @@ from colocnb.course.lessons import lessons
 
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.path)
-def test_all_that_a_deck_borrows_is_in_its_lesson(lesson):
-    if not source_of(lesson).exists():
-        pytest.skip("this lesson has no deck")
+def test_a_lesson_has_a_deck_and_all_that_the_deck_borrows(lesson):
     assert "\n{{" not in deck_markdown(lesson, source_of(lesson).read_text(encoding="utf-8"))
 
 
