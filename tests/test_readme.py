@@ -24,3 +24,11 @@ def test_a_time_and_its_ratio_are_those_of_one_stored_benchmark(job, time, unit,
     stored = pd.concat(pd.read_csv(path, sep="\t") for path in ROOT.glob("benchmarks/results/*.tsv"))
     times = stored["seconds"] * (1000 if unit == "ms" else 1)
     assert (rounds_to(times, time) & rounds_to(stored["ratio"], ratio)).any(), job
+
+
+def test_the_wrong_calls_are_those_of_the_stored_study():
+    claim = re.search(r"On (\d+) hard .*? makes (\d+) wrong calls and R's `coloc.susie` (\d+)", HEADLINES, re.DOTALL)
+    rows = pd.read_csv(ROOT / "benchmarks/validation/joint_hard.tsv", sep="\t")
+    wrong = rows.query("verdict in ['shared', 'distinct'] and verdict != truth").groupby("program")["loci"].sum()
+    loci = rows.query("program == 'joint'")["loci"].sum()
+    assert [int(number) for number in claim.groups()] == [loci, wrong["joint"], wrong["R coloc.susie"]]
