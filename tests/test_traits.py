@@ -94,6 +94,12 @@ def test_a_variant_is_kept_though_one_study_lacks_it(locus, result):
     )
 
 
+def test_without_ld_a_note_says_who_lacks_a_signals_variants(locus):
+    studies = locus[0] | {"skin": Study(locus[0]["skin"].table.iloc[:100].drop(columns="z"), sd_y=1)}
+    found = coloc_traits({name: studies[name] for name in ("disease", "liver", "skin")})
+    assert [note.text[:10] for note in found.notes if "missing from skin;" in note.text] == ["most of S1"]
+
+
 def test_each_study_may_have_its_own_ld():
     here, ld_here = simulate_traits({"a": {150: 10}, "b": {40: 10}}, seed=1)
     there, ld_there = simulate_traits({"c": {150: 10}}, seed=2)

@@ -101,6 +101,7 @@ def test_of_eleven_genes_only_hmgcr_shares_with_ldl(cli, shared):
         "traits", *files, "--region", "5:75155259-75555259", "--genes", shared / "data/genes/grch38.gtf.gz"
     ).table
     assert table["acts_on"].tolist()[:2] == ["LDLC,HMGCR", "COL4A3BP"] and len(table.columns) == 6 + 12
+    assert (table.iloc[:, 6:].max(axis=1) >= 0.5).all(), "noise from several genes was taken for one signal"
 
 
 @pytest.mark.parametrize("ld", [{}, {"ld": "panel.vcf"}], ids=["no LD", "LD"])

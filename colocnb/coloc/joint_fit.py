@@ -29,7 +29,7 @@ from ..data.variants import Flags, Floats, Ints
 # %% auto #0
 __all__ = ['JointFit', 'fit_joint']
 
-# %% ../../nbs/src/coloc/joint/joint_fit.ipynb #493a8a76
+# %% ../../nbs/src/coloc/joint/joint_fit.ipynb #60931fcc
 @dataclass(frozen=True, eq=False)
 class JointFit:
     """The joint model's posterior for any number of traits. Variants are numbered along the locus."""
@@ -66,9 +66,9 @@ class JointFit:
         strength = np.abs([trait.scores.z for trait in self.traits])
 
         def near(variant: int) -> Floats:
-            return self.r2(variant)[self.kept] if has_ld else np.ones(len(self.kept))
+            return self.r2(variant)[self.kept]
 
-        return find_signals(self.draws, self.kept, self.size, near, strength, self.coverage)
+        return find_signals(self.draws, self.kept, self.size, near if has_ld else None, strength, self.coverage)
 
     def usable(self, k: int) -> Flags:
         """Say which variants have a z in trait `k` that the fit used."""

@@ -18,7 +18,7 @@ from ..data.variants import Flags, Floats, Ints
 # %% auto #0
 __all__ = ['JointSignal', 'find_signals']
 
-# %% ../../nbs/src/coloc/joint/joint_signals.ipynb #1e7c7c1c
+# %% ../../nbs/src/coloc/joint/joint_signals.ipynb #b73d47ed
 @dataclass(frozen=True, eq=False)
 class JointSignal:
     """One causal variant whose place is uncertain. Variants are numbered along the locus."""
@@ -40,22 +40,24 @@ def _closest(draws: Draws, closeness: Floats) -> Flags:
 
 
 def find_signals(
-    draws: Draws, kept: Ints, size: int, r2: Callable[[int], Floats], strength: Floats, coverage: float
+    draws: Draws, kept: Ints, size: int, r2: Callable[[int], Floats] | None, strength: Floats, coverage: float
 ) -> list[JointSignal]:
     """Gather the rows of the draws into signals that are more likely there than not, strongest first.
 
     `r2` gives a variant's squared correlations along the working set `kept`, and `strength` ranks the locus's variants.
+    Without it, a signal is known only by its traits, so it must act on one of them in most draws.
     """
     free, found = np.ones(len(draws.draw), bool), []
     untried, unplaced = np.ones(len(kept), bool), free.copy()  # the variants and rows that may yet start a signal
     acts = draws.acts / np.sqrt(draws.acts.sum(axis=1, keepdims=True))
     while (mass := draws.pip(unplaced) * untried).sum() >= 1 / 2:
         pivot = int(mass.argmax())
-        near, usual = r2(int(kept[pivot])), (unplaced * draws.where[:, pivot]) @ acts
+        near = r2(int(kept[pivot])) if r2 else np.ones(len(kept))
+        usual = (unplaced * draws.where[:, pivot]) @ acts
         likeness = acts @ usual / np.linalg.norm(usual)
         rows = _closest(draws, free * (draws.where @ near.astype(np.float32)) * likeness)
         unplaced &= ~rows
-        if rows.sum() < draws.count / 2:
+        if (rows.sum() if r2 else draws.acts[rows].sum(axis=0).max()) < draws.count / 2:
             untried[pivot] = False
             continue
         free &= ~rows

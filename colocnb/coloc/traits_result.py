@@ -65,7 +65,7 @@ def _effects(fit: JointFit, signal: JointSignal) -> list[dict[str, Any]]:
         found.append(cells)
     return found
 
-# %% ../../nbs/src/coloc/joint/traits_result.ipynb #291cdf4d
+# %% ../../nbs/src/coloc/joint/traits_result.ipynb #2fd23ffb
 @dataclass(frozen=True, eq=False, repr=False)
 class TraitsResult(Shown):
     """Any number of traits at a locus: which signals there are, and which traits each acts on.
@@ -203,6 +203,12 @@ class TraitsResult(Shown):
         notes = list(self.remarks)
         for note, names in about.items():
             notes.append(replace(note, text=f"{'all traits' if names == self.traits else ', '.join(names)}: {note}"))
+        for signal in () if self.fit.traits[0].scores.ld.ld else self.fit.signals:
+            if lacking := [
+                name for k, name in enumerate(self.traits) if signal.probabilities @ self.fit.usable(k) < 1 / 2
+            ]:
+                text = f"most of {signal.name} lies on variants that are missing from {', '.join(lacking)}"
+                notes.append(Note(f"{text}; without LD, nothing stands in for them"))
         if pairs := np.count_nonzero(np.triu(self.fit.correlation, 1)):
             text = f"the noise is correlated in {pairs:,} of the pairs of studies, as when they share people"
             notes.append(Note(f"{text}; it was allowed for"))

@@ -76,7 +76,7 @@ ScreenPrior = Annotated[
 ]
 OwnPanel = Annotated["FilePath | LD | None", Help("LD for this study alone.", str | None, "FILE", SIGNALS)]
 
-# %% ../../nbs/src/workflows/options.ipynb #7de1ed9b
+# %% ../../nbs/src/workflows/options.ipynb #a869bb61
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
     """What every analysis of summary statistics takes."""
@@ -212,7 +212,7 @@ class TraitsOptions(TwoSides):
             "Files of summary statistics. One of several genes or tissues gives several traits. Options that end in 1 "
             "describe the first file, and those in 2 all the others.",
             list[str] | None,
-            "FILE...",
+            "FILE",
         ),
     ] = ()
     _: KW_ONLY

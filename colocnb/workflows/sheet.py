@@ -22,7 +22,7 @@ from .sources import Source, input_files
 # %% auto #0
 __all__ = ['FILES', 'NUMBERS', 'COLUMNS', 'Entry', 'panel_of', 'as_columns', 'read_sheet']
 
-# %% ../../nbs/src/workflows/sheet.ipynb #dfa22d8b
+# %% ../../nbs/src/workflows/sheet.ipynb #e38047f6
 FILES = ("file", "weights", "ld", "samples", "ld_variants")
 NUMBERS = {"n": float, "sd_y": float, "case_fraction": float, "prior_sd": float, "panel_size": int}
 COLUMNS = ("name", "group", "trait", "kind", "columns", *NUMBERS, *FILES)
@@ -78,7 +78,7 @@ def _value(column: str, cell: str, folder: Path) -> Any:
 def read_sheet(path: FilePath, options: TraitsOptions, genes: Genes | None) -> list[Entry]:
     """Read a sheet of studies. The options give the LD of those that name none."""
     first, *rows = read_cells(path) or [[]]
-    header, entries = [cell.strip().lower().replace("-", "_") for cell in first], []
+    header, entries = [re.sub("[ -]", "_", cell.strip().lower()) for cell in first], []
     with naming(path):
         if unknown := [name for name in header if name not in COLUMNS or header.count(name) > 1]:
             raise InputError(f"the column {unknown[0]!r} is unknown or repeated. There may be: {', '.join(COLUMNS)}.")
