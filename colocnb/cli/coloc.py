@@ -17,7 +17,7 @@ from ..data.notes import InputError, naming
 from ..data.options import Help
 from ..workflows.options import ColocOptions, FileOptions, FinemapOptions, ScreenOptions, TraitsOptions
 
-# %% ../../nbs/src/cli/coloc.ipynb #8738bae5
+# %% ../../nbs/src/cli/coloc.ipynb #d6a3b8d0
 PlotKind = Annotated[str | None, Help("Which figure, such as regional, sensitivity or agreement.", metavar="KIND")]
 PlotRegion = Annotated[str | None, Help("Zoom the figure. The analysis stays as it is.", metavar="CHR:START-END")]
 PlotName = Annotated[str | None, Help("What the figure calls this trait.", metavar="NAME")]
@@ -64,7 +64,9 @@ def coloc(
     _run(coloc_files, options, plot, plot_kind, region=plot_region, name1=plot_name1, name2=plot_name2)
 
 
-def traits(options: TraitsOptions, plot: Plot = None, plot_kind: PlotKind = None) -> None:
+def traits(
+    options: TraitsOptions, plot: Plot = None, plot_kind: PlotKind = None, plot_region: PlotRegion = None
+) -> None:
     """Find which of any number of traits share which causal variant at one locus."""
     from colocnb.workflows.sheet import as_columns
     from colocnb.workflows.traits_files import traits_files
@@ -73,7 +75,7 @@ def traits(options: TraitsOptions, plot: Plot = None, plot_kind: PlotKind = None
         lines = [*found.read, *repr(found).splitlines()]
         return lines if options.studies is None else list(map(as_columns, lines))
 
-    _run(traits_files, options, plot, plot_kind, report)
+    _run(traits_files, options, plot, plot_kind, report, region=plot_region)
 
 
 def finemap(
