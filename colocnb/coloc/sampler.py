@@ -19,7 +19,7 @@ from ..data.variants import Flags, Floats, Ints
 __all__ = ['log_integral', 'Model', 'State', 'choose', 'shift', 'slot_of', 'log_prior_gain', 'log_priors', 'add_trait_terms',
            'add_pull', 'refill', 'drift', 'sweep']
 
-# %% ../../nbs/book/coloc/20_sampler.ipynb #3633e99e
+# %% ../../nbs/book/coloc/20_sampler.ipynb #b1a3f5d9
 class Model(NamedTuple):
     """All that the posterior depends on. Arrays have a row per trait and a column per variant, unless noted."""
 
@@ -40,14 +40,14 @@ class Model(NamedTuple):
 class State(NamedTuple):
     """Where a chain is."""
 
-    count: Ints  # for each trait, its number of causal variants
+    count: Ints  # type: ignore[assignment]  # for each trait, its number of causal variants
     held: Ints  # traits x the most allowed: those variants
     effect: Floats  # and their effects
     left: Floats  # traits x variants: z - R b
     members: Ints  # variants x groups: how many of the group's traits the variant acts on
     acting: Ints  # for each variant, how many traits in all
 
-# %% ../../nbs/book/coloc/20_sampler.ipynb #bdee8331
+# %% ../../nbs/book/coloc/20_sampler.ipynb #866fa0b9
 log_integral = compiled(log_gaussian_integral)
 
 
@@ -69,7 +69,7 @@ def choose(logs: Floats, rng: Generator) -> int:
 
 
 @compiled
-def shift(model: Model, state: State, k: int, slot: int, sign: int) -> None:
+def shift(model: Model, state: State, k: int, slot: int, sign: int | np.int64) -> None:
     """Enter the effect in one of trait k's slots into the state's running sums (+1), or take it out of them (-1)."""
     i, effect = state.held[k, slot], sign * state.effect[k, slot]
     left, row = state.left[k], model.r[k, i]
@@ -136,7 +136,7 @@ def add_pull(model: Model, state: State, k: int, factor: float, total: Floats) -
             for j in range(len(left)):
                 total[j] += weight * left[j]
 
-# %% ../../nbs/book/coloc/20_sampler.ipynb #989680ef
+# %% ../../nbs/book/coloc/20_sampler.ipynb #6b80722c
 @compiled
 def refill(model: Model, state: State, k: int, rng: Generator) -> None:
     """Pick one of trait k's effects or an empty slot. Draw its variant anew, or none, and then all the effects."""
@@ -161,7 +161,7 @@ def refill(model: Model, state: State, k: int, rng: Generator) -> None:
     logs = log_priors(model, state, arriving, q + 1)
     add_trait_terms(model, state, k, n, logs)
     for j in range(q):
-        logs[j] += log_integral(left.u[j], max(left.s[j], 0.0), variance[j])
+        logs[j] += log_integral(left.u[j], max(float(left.s[j]), 0.0), variance[j])
     logs[q] = np.log((n + 2) / (n + 1))
     chosen = choose(logs, rng)
     if chosen < q:
