@@ -136,7 +136,7 @@ def add_pull(model: Model, state: State, k: int, factor: float, total: Floats) -
             for j in range(len(left)):
                 total[j] += weight * left[j]
 
-# %% ../../nbs/book/coloc/20_sampler.ipynb #6b80722c
+# %% ../../nbs/book/coloc/20_sampler.ipynb #9c4eecad
 @compiled
 def refill(model: Model, state: State, k: int, rng: Generator) -> None:
     """Pick one of trait k's effects or an empty slot. Draw its variant anew, or none, and then all the effects."""
@@ -161,7 +161,7 @@ def refill(model: Model, state: State, k: int, rng: Generator) -> None:
     logs = log_priors(model, state, arriving, q + 1)
     add_trait_terms(model, state, k, n, logs)
     for j in range(q):
-        logs[j] += log_integral(left.u[j], max(float(left.s[j]), 0.0), variance[j])
+        logs[j] += log_integral(left.u[j], max(left.s[j], 0.0), variance[j])  # type: ignore[arg-type]
     logs[q] = np.log((n + 2) / (n + 1))
     chosen = choose(logs, rng)
     if chosen < q:
