@@ -21,7 +21,7 @@ from ..data.variants import Flags, Floats, Ints
 # %% auto #0
 __all__ = ['Draws', 'starting_state', 'run', 'sample']
 
-# %% ../../nbs/src/coloc/joint/chains.ipynb #75b92b38
+# %% ../../nbs/src/coloc/joint/chains.ipynb #4d8195f2
 @dataclass(frozen=True, eq=False)
 class Draws:
     """Draws from the posterior, as a table with a row for each causal variant of each draw."""
@@ -108,7 +108,8 @@ def sample(model: Model, start: list[list[int]], most: int, seed: int) -> Draws:
         chances = totals / done
         mean = chances.mean(axis=0)
         variance = np.maximum(chances.var(axis=0, ddof=1), mean * (1 - mean) / done).max() / CHAINS
-        if variance < q * TOLERANCE**2 or 2 * done * CHAINS * traits**2 * q > MOST_WORK:
+        spent = done > FIRST_SWEEPS and 2 * done * CHAINS * traits**2 * q > MOST_WORK
+        if variance < q * TOLERANCE**2 or spent:
             break
     firsts = np.cumsum([0] + [part.count for part in parts])
     return Draws(

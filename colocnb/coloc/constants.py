@@ -11,15 +11,15 @@ SAMPLED = 64  # each lead's partners that are kept, and the even sample of the r
 OVERSAMPLING = 100  # a variant is kept for certain if its rough chance of being causal is over 1 in this many
 MOST_KEPT = 1000  # for one trait, and fewer for many; time grows with the cube of it
 
-# %% ../../nbs/src/coloc/constants.ipynb #5ee3c18a
+# %% ../../nbs/src/coloc/constants.ipynb #d93f5006
 USUAL_SHARE = 0.9  # the quantile of N that counts as all the people, so that a few stray values do not
 WIDEST_LEAD = 2  # prior standard deviations; beyond them the prior is widened
 LARGE_Z = 7  # the z at which a variant's own error has twice the variance that it has at 0
 WRONG_ROW = 1e-6  # the prior odds that a row of a panel is wrong; squared for exact LD
-STANDARD_ERRORS = 1.5  # the margin given to an estimate of the noise, and to an effect that might be hidden
+STANDARD_ERRORS = 1.5  # the margin given to an effect that might be hidden
 REFIT = 2  # the noise is fitted again if it proves this many times larger or smaller than was assumed
 MAX_INFLATION = 20  # times the usual slack; beyond it, z and LD disagree grossly
-CLEAR = 3  # standard errors from zero before a correlation of the noise is used
+CLEAR = 3  # standard errors by which residuals must show more noise, or correlated noise, before it is believed
 
 # %% ../../nbs/src/coloc/constants.ipynb #ef0185d9
 CHAINS = 4  # the fewest whose spread says much

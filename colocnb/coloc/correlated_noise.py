@@ -18,7 +18,7 @@ from ..data.variants import Floats
 # %% auto #0
 __all__ = ['noise_correlations']
 
-# %% ../../nbs/src/coloc/joint/correlated_noise.ipynb #e6d4ef70
+# %% ../../nbs/src/coloc/joint/correlated_noise.ipynb #962d3858
 def _estimates(fits: Sequence[NoiseFit], r: Floats) -> tuple[Floats, Floats]:
     """Return each pair's correlation, and its standard error if it were zero."""
     along, apart = np.array([fit.along for fit in fits]), np.array([fit.apart for fit in fits])
@@ -38,7 +38,9 @@ def _estimates(fits: Sequence[NoiseFit], r: Floats) -> tuple[Floats, Floats]:
     seen = covariance.diagonal().clip(1e-9)
     spread /= np.sqrt(seen.clip(max=1))  # residuals that are smaller than noise say less about it
     scale = np.sqrt(seen / tau)
-    return (least / np.outer(scale, scale)).clip(-LARGEST, LARGEST), np.outer(spread, spread)
+    used = np.sqrt([fit.tau for fit in fits] / seen)  # the model's noise may be smaller than the residuals'
+    most = np.minimum(np.abs(covariance) * np.outer(used, used), LARGEST)
+    return (least / np.outer(scale, scale)).clip(-most, most), np.outer(spread, spread)
 
 
 def noise_correlations(fits: Sequence[NoiseFit], r: Floats) -> tuple[Floats, Floats]:

@@ -29,7 +29,7 @@ from ..data.variants import Flags, Floats, Ints
 # %% auto #0
 __all__ = ['JointFit', 'fit_joint']
 
-# %% ../../nbs/src/coloc/joint/joint_fit.ipynb #60931fcc
+# %% ../../nbs/src/coloc/joint/joint_fit.ipynb #ebad2214
 @dataclass(frozen=True, eq=False)
 class JointFit:
     """The joint model's posterior for any number of traits. Variants are numbered along the locus."""
@@ -116,6 +116,7 @@ def _checked(trait: JointTrait, k: int, model: JointModel, draws: Draws, most: i
     """Add to a trait's evidence how well it agrees with its LD, and all that was doubtful in its fit."""
     evidence, notes, agreed = trait.evidence, list[Note](), None
     if model.fits:
+        trait = replace(trait, scores=replace(trait.scores, worth=model.fits[k].panel_size))
         agreed = agreement_of(model.fits[k], trait.scores, model.kept, trait.places, evidence.variants, evidence.trait)
         used = evidence.variants.rows[~model.wrong[k, trait.places]]
         notes += [

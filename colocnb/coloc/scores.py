@@ -24,7 +24,7 @@ from ..data.variants import Floats, Ints
 # %% auto #0
 __all__ = ['ABSENT', 'Scores', 'information', 'with_shares', 'widened']
 
-# %% ../../nbs/src/coloc/scores.ipynb #e3816cde
+# %% ../../nbs/src/coloc/scores.ipynb #887a3a02
 ABSENT = 1e7  # stands for the infinite variance of a z that was not measured
 
 
@@ -37,6 +37,7 @@ class Scores:
     prior_z: Floats  # the effect prior's standard deviation over each standard error
     ld: LDView
     log_weight: Floats | float = 0
+    worth: float | None = None  # how many people the panel is worth, once that has been measured
 
     @property
     def log_weights(self) -> Floats:
@@ -70,7 +71,7 @@ class Scores:
         inverse = np.linalg.pinv(rows[:, leads], rcond=1e-6, hermitian=True)
         weights = inverse @ rows
         s = (1 - (rows * weights).sum(axis=0)).clip(1e-9)
-        tau = panel_inflation(float(self.y[leads] @ inverse @ self.y[leads]), self.ld.panel_size)
+        tau = panel_inflation(float(self.y[leads] @ inverse @ self.y[leads]), self.worth or self.ld.panel_size)
         slack = SLACK * (weights**2).sum(axis=0) if self.ld.panel_size < np.inf else 0
         spread = tau * (s + slack) / self.share.clip(1) + self.own_noise + self.own_noise[leads] @ weights**2
         return np.where(s > 1e-5, self.y - self.y[leads] @ weights, 0), s, np.sqrt(spread)
