@@ -21,7 +21,7 @@ from .notes import IN_SHELL, InputError
 from .region import Region
 
 # %% ../../nbs/src/data/options.ipynb #c9f868cf
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 FilePath = str | os.PathLike[str]
 Given = ParamSpec("Given")
 Options = TypeVar("Options")
