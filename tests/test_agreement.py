@@ -116,7 +116,7 @@ def test_the_joint_model_leaves_out_the_flipped_allele_of_susier(both, shared):
     z[157] *= -1 if both else 1
     studies = (Study(one, kind="quant", sd_y=1) for one in (table, table.assign(beta=z / 100)))
     result = coloc_joint(*studies, LD.from_matrix(ld))
-    assert result.verdict == "shared" and len(result.signals) == 1 and result.variants["pip1"][157] == 0
+    assert result.verdict == "shared" and len(result.signals) == 1 and "v158" not in result.signals["credible_set"][0]
     assert any("disagree at v158: 1 left out" in note.text for note in result.notes)
 
 

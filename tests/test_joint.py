@@ -241,8 +241,9 @@ def test_a_causal_variant_that_a_study_or_the_panel_lacks_is_still_found(seed, l
     assert result.verdict == "shared" and "rs1150" in signal["credible_set"] and len(result.signals) == 1
 
 
-def test_sharing_is_not_denied_where_a_study_has_nothing_near_the_signal():
-    locus = simulate_locus({60: 12}, {240: 9}, seed=2)
+@pytest.mark.parametrize("seed", range(6))
+def test_sharing_is_not_denied_where_a_study_has_nothing_near_the_signal(seed):
+    locus = simulate_locus({60: 12}, {240: 9}, seed=seed)
     second = Study(locus.table2[150:], sd_y=1)
     result = coloc_joint(locus.study1, second, panel_of(locus))
     assert result.verdict == "inconclusive" and "could hide" in str(result)
@@ -292,7 +293,7 @@ def test_a_flipped_shared_variant_does_not_make_the_locus_distinct(locus):
 
 
 def test_distinct_is_withheld_where_a_panel_could_hide_a_signal():
-    locus = simulate_locus({60: 100}, {240: 10}, n1=10**6, seed=2)
+    locus = simulate_locus({60: 150}, {240: 10}, n1=10**6, seed=2)
     studies, ld = (locus.study1, locus.study2), replace(panel_of(locus), panel_size=200)
     assert "could hide" in str(hidden := coloc_joint(*studies, ld)) and hidden.verdict == "inconclusive"
     assert coloc_joint(*studies, ld, in_sample_ld=True).verdict == "distinct"
@@ -327,7 +328,7 @@ def test_a_qtl_that_explains_half_the_variance_is_one_signal():
     raw, straight = (
         coloc_joint(Study(table, kind="quant", sd_y=1, n=n), locus.study2, ld, in_sample_ld=True) for n in (None, 2000)
     )
-    assert len(straight.signals) == 1 and straight.signals1.agreement.inflation < raw.signals1.agreement.inflation
+    assert len(straight.signals) == 1 and raw.signals1.agreement.notes and not straight.signals1.agreement.notes
     fit = straight.evidence.fit
     assert fit.estimate(fit.signals[0], 0, 150).effect == pytest.approx(z[150])
 

@@ -217,7 +217,7 @@ def test_the_joint_model_tells_two_strong_effects_from_one_despite_shared_noise(
     assert two.pp["H3"] > 0.8 and one.pp["H4"] > 0.8
 
 
-@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.xfail(reason="0.95, with an error of 0.18")), 1, 2])
-def test_one_locus_and_a_panel_give_the_correlation_closely(seed):
-    for result in two_effects_and_one(seed):
-        assert result.summary["noise_correlation"][0] == pytest.approx(0.8, abs=0.15)
+def test_one_locus_and_a_panel_give_about_the_right_correlation():
+    """One estimate has a standard error near 0.1, so the median of ten is judged."""
+    found = [[result.summary["noise_correlation"][0] for result in two_effects_and_one(seed)] for seed in range(10)]
+    np.testing.assert_allclose(np.median(found, axis=0), 0.8, atol=0.15)

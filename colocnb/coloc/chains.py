@@ -106,7 +106,7 @@ def sample(model: Model, start: list[list[int]], most: int, seed: int) -> Draws:
             total += sweeps * _chances(parts[-1])
         done += sweeps
         chances = totals / done
-        mean = chances.mean(axis=0)
+        mean = (totals.mean(axis=0) + 1) / (done + 2)  # the rule of succession: what was never seen may still happen
         variance = np.maximum(chances.var(axis=0, ddof=1), mean * (1 - mean) / done).max() / CHAINS
         spent = done > FIRST_SWEEPS and 2 * done * CHAINS * traits**2 * q > MOST_WORK
         if variance < q * TOLERANCE**2 or spent:

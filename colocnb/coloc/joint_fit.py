@@ -14,11 +14,11 @@ import numpy as np
 from .agreement import agreement_of
 from .chains import Draws, sample
 from .configurations import Priors
-from .constants import STANDARD_ERRORS
 from .joint_inputs import JointTrait
 from .joint_model import JointModel, joint_model
 from .joint_signals import JointSignal, find_signals
 from .ld_inputs import lost_peak_notes
+from .prediction import r2_by_chance
 from .settings import Settings
 from .signals import Estimate
 from .susie import MAX_EFFECTS
@@ -93,9 +93,11 @@ class JointFit:
     def hidden_z(self, signal: JointSignal, k: int) -> float:
         """Return the largest z that trait `k` might have at a signal, beyond what its other signals put there."""
         variant = self.best_among(signal, self.usable(k))
-        u, _, sd = self.traits[k].scores.given(self._others(signal, k))
-        linked = 1 if variant in signal.credible_set else np.sqrt(max(self.r2(signal.lead)[variant], 1e-9))
-        return float((abs(u[variant]) + STANDARD_ERRORS * sd[variant]) / linked)
+        scores = self.traits[k].scores
+        u, _, sd = scores.given(self._others(signal, k))
+        r2 = self.r2(signal.lead)[variant] - r2_by_chance(self.size, scores.ld.panel_size)
+        linked = 1 if variant in signal.credible_set else np.sqrt(max(r2, 1e-9))
+        return float((abs(u[variant]) + sd[variant]) / linked)
 
     def estimate(self, signal: JointSignal, k: int, variant: int) -> Estimate:
         """Return that effect at one variant, for the allele that the study counts."""

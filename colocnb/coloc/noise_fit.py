@@ -14,7 +14,7 @@ from .conditional import effects_of, remove
 from .configurations import Priors
 from .constants import CLEAR, LARGE_Z, REFIT, WRONG_ROW
 from .panel_error import panel_inflation
-from .prediction import SLACK, candidates, noise_sizes, precision, stepwise
+from .prediction import SLACK, candidates, foreign_row_bf, noise_sizes, precision, stepwise
 from .scores import ABSENT, Scores
 from .susie import MAX_EFFECTS
 from ..data.align import LDView
@@ -72,9 +72,9 @@ def fit_noise(scores: Scores, kept: Ints, r: Floats) -> NoiseFit:
     y = scores.y[kept] * measured
     shape = measured * (1 + (y / LARGE_Z) ** 2)
     shape *= measured.sum() / max(shape.sum(), 1)
-    log_wrong = np.where(measured, np.log(WRONG_ROW if size < np.inf else WRONG_ROW**2), -np.inf)
-    log_prior = np.append(np.full(m, np.log(Priors.p1)), log_wrong)
     linked = (r - np.eye(m)) ** 2
+    odds = WRONG_ROW * (1 + foreign_row_bf(linked.max(axis=1), size)) if size < np.inf else WRONG_ROW**2
+    log_prior = np.append(np.full(m, np.log(Priors.p1)), np.where(measured, np.log(odds), -np.inf))
     turned = (linked * y**2).max(axis=1)  # a wrong sign is an error as large as what a partner predicts
     variance = np.append(scores.variance[kept], 1 + 2 * np.mean(y**2) + turned)
     most = MAX_EFFECTS + int(np.sqrt(len(scores.z)))

@@ -13,7 +13,7 @@ from .gaussian_integral import log_gaussian_integral
 from ..data.variants import Floats
 
 # %% auto #0
-__all__ = ['SLACK', 'precision', 'cleaned', 'candidates', 'stepwise', 'noise_sizes']
+__all__ = ['SLACK', 'precision', 'cleaned', 'candidates', 'stepwise', 'r2_by_chance', 'foreign_row_bf', 'noise_sizes']
 
 # %% ../../nbs/book/coloc/16_agreement.ipynb #27eb8ad8
 SLACK = 0.02
@@ -81,11 +81,23 @@ def stepwise(a: Floats, g: Floats, variance: Floats, log_prior: Floats, start: l
         else:
             return chosen
 
+# %% ../../nbs/book/coloc/16_agreement.ipynb #14ec001e
+def r2_by_chance(count: int, panel_size: float) -> float:
+    """Return mu, the largest r² that a panel shows by chance among this many unlinked variants."""
+    return float(2 * np.log(count) / panel_size)
+
+
+def foreign_row_bf(closest: Floats, panel_size: float) -> Floats:
+    """Return equation (4), from each variant's largest r² with another."""
+    x, count = closest.clip(1e-9, 1 - 1e-9), len(closest) + 1
+    mean, alpha = r2_by_chance(count, panel_size), -1 / np.log(x).mean()
+    return np.asarray(np.exp(-x / mean) / mean / (alpha * x ** (alpha - 1) + 1 / count))
+
 # %% ../../nbs/book/coloc/16_agreement.ipynb #5000781c
 def noise_sizes(
     t: Floats, p: Floats, r: Floats, slack: Floats, own: Floats, shape: Floats, used: int
 ) -> tuple[Floats, Floats]:
-    """Solve equation (5) for tau and d. Return them, and the inverse of its matrix."""
+    """Solve equation (6) for tau and d. Return them, and the inverse of its matrix."""
     squares = p**2
     along = p.diagonal() - squares @ slack  # the diagonal of P R P
     apart = squares @ shape  # the diagonal of P S P
