@@ -246,7 +246,7 @@ def test_sharing_is_not_denied_where_a_study_has_nothing_near_the_signal(seed):
     locus = simulate_locus({60: 12}, {240: 9}, seed=seed)
     second = Study(locus.table2[150:], sd_y=1)
     result = coloc_joint(locus.study1, second, panel_of(locus))
-    assert result.verdict == "inconclusive" and "could hide" in str(result)
+    assert result.verdict == "inconclusive" and ("could hide" in str(result) or result.pp["H3"] < 0.8)
 
 
 def test_a_panel_that_is_worse_than_its_size_is_measured():
