@@ -239,6 +239,7 @@ def test_a_causal_variant_that_a_study_or_the_panel_lacks_is_still_found(seed, l
     result = coloc_joint(locus.study1, second, ld.take(rest) if lacking == "panel" else ld)
     signal = result.signals.iloc[0]
     assert result.verdict == "shared" and "rs1150" in signal["credible_set"] and len(result.signals) == 1
+    assert lacking == "study" or result.variants["pip1"].max() == result.variants["pip1"][150] > 0.9
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -96,10 +96,10 @@ def fit_noise(scores: Scores, kept: Ints, r: Floats) -> NoiseFit:
         margins = CLEAR * np.sqrt(2 * inverse.diagonal().clip(0))
         least_d = found[1] - margins[1] * tau
         if size < np.inf:
-            by_chance = panel_inflation(float(sizes @ r[np.ix_(effects, effects)] @ sizes), size)
-            worth = min(size, size * by_chance / max(found[0], 1))
+            v = float(sizes @ r[np.ix_(effects, effects)] @ sizes)
+            worth = min(size, max(v, (y**2).max()) / max(found[0] - 1, 1e-9))
             measured_tau = min(measured_tau, found[0] / (1 + margins[0]))
-            tau = max(least_tau, by_chance, measured_tau)
+            tau = max(least_tau, panel_inflation(v, size), measured_tau)
         before, d = d / assumed, max(found[1], SLACK * tau) if size < np.inf else max(least_d, TINY)
         steady = max(abs(np.log(tau / assumed)), abs(np.log(d / tau / before))) < np.log(REFIT)
         if steady and len(effects) == len(given):  # a row is called wrong only against the noise as last measured
