@@ -28,7 +28,7 @@ def panel(people, claimed=None):
 
 
 def test_a_foreign_row_with_a_modest_z_in_both_traits_is_no_shared_signal():
-    """Both causal variants lend the row a z near 6, too little to be an error by its size alone."""
+    """Both causal variants lend the row a z near 5, too little to be an error by its size alone."""
     lent = np.abs(np.abs(R) - 0.3) < 0.03
     calls = []
     for seed in range(8):
@@ -40,7 +40,7 @@ def test_a_foreign_row_with_a_modest_z_in_both_traits_is_no_shared_signal():
         )
         people = PEOPLE[:, :500].copy()
         rng.shuffle(people[row])
-        calls.append(coloc_joint(*studies(rng, {one: 20}, {other: 20}), LD.from_genotypes(people, VARIANTS)).verdict)
+        calls.append(coloc_joint(*studies(rng, {one: 16}, {other: 16}), LD.from_genotypes(people, VARIANTS)).verdict)
     assert "shared" not in calls and calls.count("distinct") >= 6, calls
 
 

@@ -38,9 +38,7 @@ def _estimates(fits: Sequence[NoiseFit], r: Floats) -> tuple[Floats, Floats]:
     seen = covariance.diagonal().clip(1e-9)
     spread /= np.sqrt(seen.clip(max=1))  # residuals that are smaller than noise say less about it
     scale = np.sqrt(seen / tau)
-    used = np.sqrt([fit.tau for fit in fits] / seen)  # the model's noise may be smaller than the residuals'
-    most = np.minimum(np.abs(covariance) * np.outer(used, used), LARGEST)
-    return (least / np.outer(scale, scale)).clip(-most, most), np.outer(spread, spread)
+    return (least / np.outer(scale, scale)).clip(-LARGEST, LARGEST), np.outer(spread, spread)
 
 
 def noise_correlations(fits: Sequence[NoiseFit], r: Floats) -> tuple[Floats, Floats]:

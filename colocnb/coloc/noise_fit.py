@@ -81,8 +81,7 @@ def fit_noise(scores: Scores, kept: Ints, r: Floats) -> NoiseFit:
     unlent = np.max(scores.y**2 * (scores.ld.signs != 0)) - np.max(scores.y**2 * scores.ld.own)
     least_tau = 1 + unlent / (-2 * np.log(Priors.p1))
     tau = max(least_tau, panel_inflation((y**2 / (1 + own)).max(), size))
-    d, chosen, measured_tau = SLACK * tau, list[int](), np.inf
-    worth = size
+    d, chosen, worth = SLACK * tau, list[int](), size
     for _ in range(3):
         assumed, slack = tau, (own + d * shape) / tau
         p = precision(r, slack)
@@ -98,8 +97,7 @@ def fit_noise(scores: Scores, kept: Ints, r: Floats) -> NoiseFit:
         if size < np.inf:
             v = float(sizes @ r[np.ix_(effects, effects)] @ sizes)
             worth = min(size, max(v, (y**2).max()) / max(found[0] - 1, 1e-9))
-            measured_tau = min(measured_tau, found[0] / (1 + margins[0]))
-            tau = max(least_tau, panel_inflation(v, size), measured_tau)
+            tau = max(least_tau, panel_inflation(v, size), found[0] / (1 + margins[0]))
         before, d = d / assumed, max(found[1], SLACK * tau) if size < np.inf else max(least_d, TINY)
         steady = max(abs(np.log(tau / assumed)), abs(np.log(d / tau / before))) < np.log(REFIT)
         if steady and len(effects) == len(given):  # a row is called wrong only against the noise as last measured
