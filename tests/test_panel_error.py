@@ -28,7 +28,7 @@ def panel(people, claimed=None):
 
 
 def test_a_foreign_row_with_a_modest_z_in_both_traits_is_no_shared_signal():
-    """Both causal variants lend the row a z near 5, too little to be an error by its size alone."""
+    """Both causal variants lend the row a z near 7, which an effect would explain as well as an error."""
     lent = np.abs(np.abs(R) - 0.3) < 0.03
     calls = []
     for seed in range(8):
@@ -40,8 +40,8 @@ def test_a_foreign_row_with_a_modest_z_in_both_traits_is_no_shared_signal():
         )
         people = PEOPLE[:, :500].copy()
         rng.shuffle(people[row])
-        calls.append(coloc_joint(*studies(rng, {one: 16}, {other: 16}), LD.from_genotypes(people, VARIANTS)).verdict)
-    assert "shared" not in calls and calls.count("distinct") >= 6, calls
+        calls.append(coloc_joint(*studies(rng, {one: 24}, {other: 24}), LD.from_genotypes(people, VARIANTS)).verdict)
+    assert "shared" not in calls and calls.count("distinct") >= 7, calls
 
 
 def test_a_panel_that_overstates_its_size_does_not_narrow_the_interval():
@@ -90,3 +90,16 @@ def test_the_loci_that_misled_the_first_joint_model(number, shared, cli, monkeyp
     row = cli(*case["arguments"].split()).table.iloc[0]
     for column, pattern in (condition.split("=") for condition in case["expect"].split()):
         assert re.fullmatch(pattern, str(row[column])), case["case"]
+
+
+def test_an_interval_allows_for_a_neighbouring_signal_that_may_or_may_not_be_there():
+    """Without the neighbour the effect is 12 + 0.6 x size, give or take 1. With it, it is 12."""
+    near, errors = int(np.abs(R[150] - 0.6).argmin()), []
+    for size in np.arange(3, 5, 0.2):
+        z = 12 * R[150], 12 * R[150] + size * R[near]
+        pair = [Study(VARIANTS.assign(beta=0.01 * one, se=0.01), kind="quant", sd_y=1) for one in z]
+        result = coloc_joint(*pair, LD.from_matrix(R, VARIANTS), in_sample_ld=True)
+        if 0.15 < (chance := result.variants["pip2"].sum() - 1) < 0.45:
+            errors.append([result.summary["se2"][0] / 0.01, np.sqrt(1 + chance * (0.6 * size) ** 2)])
+    assert errors
+    np.testing.assert_allclose(*np.transpose(errors), rtol=0.25)

@@ -7,7 +7,7 @@ __all__ = ['SAMPLED', 'OVERSAMPLING', 'MOST_KEPT', 'USUAL_SHARE', 'WIDEST_LEAD',
            'CLEAR', 'CHAINS', 'FIRST_SWEEPS', 'TOLERANCE', 'MOST_WORK', 'LINKED', 'HIDDEN_Z']
 
 # %% ../../nbs/src/coloc/constants.ipynb #a28f6513
-SAMPLED = 64  # each lead's partners that are kept, and the even sample of the rest: enough to measure the noise
+SAMPLED = 64  # enough to measure a spread: of each lead's partners, of the other variants, and of the draws
 OVERSAMPLING = 100  # a variant is kept for certain if its rough chance of being causal is over 1 in this many
 MOST_KEPT = 1000  # for one trait, and fewer for many; time grows with the cube of it
 

@@ -8,12 +8,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from .agreement import agreement_of
 from .chains import Draws, sample
 from .configurations import Priors
+from .constants import SAMPLED
 from .joint_inputs import JointTrait
 from .joint_model import JointModel, joint_model
 from .joint_signals import JointSignal, find_signals
@@ -99,10 +101,36 @@ class JointFit:
         linked = 1 if variant in signal.credible_set else np.sqrt(max(r2, 1e-9))
         return float((abs(u[variant]) + sd[variant]) / linked)
 
+    @cached_property
+    def _placed(self) -> list[list[tuple[int, int]]]:
+        """An even sample of the draws, each as its rows, with a variant drawn for each row."""
+        draws = self.draws
+        rows = np.flatnonzero(draws.draw % (draws.count // SAMPLED) == 0)
+        points = np.random.default_rng(0).random((len(rows), 1))
+        variants = self.kept[(draws.where[rows].cumsum(axis=1) > points).argmax(axis=1)]
+        pairs = zip(rows.tolist(), variants.tolist(), strict=True)
+        return [list(draw) for _, draw in groupby(pairs, lambda pair: draws.draw[pair[0]])]
+
+    def _doubt(self, signal: JointSignal, k: int, variant: int) -> float:
+        """Return the mean square by which an effect moves if each draw says what the trait's other signals are."""
+        scores, acts = self.traits[k].scores, self.draws.acts[:, k]
+        sets = [
+            [j for row, j in draw if acts[row] and not signal.rows[row]]
+            for draw in self._placed
+            if any(acts[row] and signal.rows[row] for row, _ in draw)
+        ]
+        usable = self.usable(k) & scores.ld.own
+        sets = [others for others in sets if usable[others].all() and variant not in others]
+        if not sets or not scores.ld.ld:
+            return 0
+        reported, *drawn = scores.effects_beside(variant, [self._others(signal, k), *sets])
+        return float(np.mean(np.square(np.subtract(drawn, reported))))
+
     def estimate(self, signal: JointSignal, k: int, variant: int) -> Estimate:
-        """Return that effect at one variant, for the allele that the study counts."""
-        effect, se = self.own_effects(signal, k)
-        return Estimate(float(self.traits[k].sign[variant] * effect[variant]), float(se[variant]))
+        """Return that effect at one variant, for the study's allele, with an error that allows for that doubt."""
+        effect, se = self.own_effects(signal, k)[:, variant]
+        error = np.sqrt(se**2 + self._doubt(signal, k, variant))
+        return Estimate(float(self.traits[k].sign[variant] * effect), float(error))
 
     def label(self, variant: int) -> str:
         """Name a variant: by an rsID if any study has one, and else as the first study that has it does."""

@@ -8,9 +8,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
+from .conditional import effects_of, remove
 from .configurations import Priors
 from .constants import USUAL_SHARE, WIDEST_LEAD
 from .gaussian_integral import log_gaussian_integral
@@ -80,6 +82,16 @@ class Scores:
         """Return each variant's effect beside these variants, and its standard error, in units of z."""
         u, s, sd = self.given(leads)
         return np.array([u, sd]) * self.unit / s
+
+    def effects_beside(self, variant: int, sets: Sequence[Sequence[int]]) -> list[float]:
+        """Return one variant's posterior mean effect, in units of z, beside each of several sets of others."""
+        every = np.unique([variant, *chain(*sets)])
+        y, r, variance = self.y[every], self.ld.among(every), self.variance[every]
+        found = []
+        for others in sets:
+            given = np.searchsorted(every, [variant, *others])
+            found.append(self.unit[variant] * effects_of(remove(y, r, variance, given), given, np.zeros(len(given)))[0])
+        return found
 
     def log_odds(self, leads: Sequence[int]) -> Floats:
         """Return rough log odds that each variant is causal, if these are."""
