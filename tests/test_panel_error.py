@@ -95,7 +95,7 @@ def test_the_loci_that_misled_the_first_joint_model(number, shared, cli, monkeyp
 def test_an_interval_allows_for_a_neighbouring_signal_that_may_or_may_not_be_there():
     """Without the neighbour the effect is 12 + 0.6 x size, give or take 1. With it, it is 12."""
     near, errors = int(np.abs(R[150] - 0.6).argmin()), []
-    for size in np.arange(3, 5, 0.2):
+    for size in np.arange(5, 6.5, 0.15):
         z = 12 * R[150], 12 * R[150] + size * R[near]
         pair = [Study(VARIANTS.assign(beta=0.01 * one, se=0.01), kind="quant", sd_y=1) for one in z]
         result = coloc_joint(*pair, LD.from_matrix(R, VARIANTS), in_sample_ld=True)
