@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from scipy.linalg import block_diag
 
 from colocnb import LD, InputError, Study, coloc_joint, finemap_susie
 from colocnb.coloc.agreement import agreement
@@ -81,11 +80,13 @@ def test_a_pair_with_no_other_neighbour_is_believed_with_exact_ld():
 
 @pytest.mark.parametrize("size", [6, 10, 40])
 def test_a_turned_sign_in_such_a_pair_is_named_with_a_panel(size):
-    pair = [[1, 0.8], [0.8, 1]]
-    z = draw(np.random.default_rng(0), [0], [size], block_diag(pair, R + 1e-9 * np.eye(300)))
+    rng = np.random.default_rng(0)
+    first = rng.permutation(PEOPLE[150])
+    people = np.vstack([first, np.where(rng.random(len(first)) < 0.8, first, rng.permutation(first)), PEOPLE])
+    z = draw(rng, [0], [size], np.corrcoef(people[:, 500:]) + 1e-9 * np.eye(302))
     z[1] *= -1
-    found = agreement(z, LD.from_matrix(block_diag(pair, LDS["panel"].matrix), panel_size=500))
-    assert np.flatnonzero(found.outlier).tolist() in ([0], [1])
+    found = agreement(z, LD.from_genotypes(people[:, :500]))
+    assert np.flatnonzero(found.outlier).tolist() in ([0], [1], [0, 1])  # nothing says which of the two is wrong
 
 
 @pytest.mark.parametrize("z", [[0.0], [9.0], [0.0, 0.0], [9.0, 1.0]])

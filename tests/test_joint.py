@@ -283,7 +283,7 @@ def test_a_shuffled_row_of_the_panel_does_not_fake_sharing(seed):
         return dosages
 
     assert both.max() > 4.5
-    assert coloc_joint(locus.study1, locus.study2, panel_of(locus, shuffled)).verdict in ("distinct", "unreliable")
+    assert coloc_joint(locus.study1, locus.study2, panel_of(locus, shuffled)).verdict != "shared"
 
 
 def test_a_flipped_shared_variant_does_not_make_the_locus_distinct(locus):

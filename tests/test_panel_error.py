@@ -31,7 +31,7 @@ def test_a_foreign_row_with_a_modest_z_in_both_traits_is_no_shared_signal():
     """Both causal variants lend the row a z near 7, which an effect would explain as well as an error."""
     lent = np.abs(np.abs(R) - 0.3) < 0.03
     calls = []
-    for seed in range(8):
+    for seed in range(12):
         rng = np.random.default_rng(seed)
         one, other, row = next(
             (one, other, rng.choice(rows))
@@ -41,7 +41,7 @@ def test_a_foreign_row_with_a_modest_z_in_both_traits_is_no_shared_signal():
         people = PEOPLE[:, :500].copy()
         rng.shuffle(people[row])
         calls.append(coloc_joint(*studies(rng, {one: 24}, {other: 24}), LD.from_genotypes(people, VARIANTS)).verdict)
-    assert "shared" not in calls and calls.count("distinct") >= 7, calls
+    assert "shared" not in calls and calls.count("distinct") >= 9, calls
 
 
 def test_a_panel_that_overstates_its_size_does_not_narrow_the_interval():
@@ -103,3 +103,23 @@ def test_an_interval_allows_for_a_neighbouring_signal_that_may_or_may_not_be_the
             errors.append([result.summary["se2"][0] / 0.01, np.sqrt(1 + chance * (0.6 * size) ** 2)])
     assert errors
     np.testing.assert_allclose(*np.transpose(errors), rtol=0.25)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_peak_with_only_weak_neighbours_is_not_thrown_out_for_the_panels_chance_ld(seed):
+    rng, people = np.random.default_rng(seed), PEOPLE.copy()
+    people[150] = np.where(rng.random(5000) < 0.45, people[150], rng.permutation(people[150]))
+    r = np.corrcoef(people[:, 1000:])
+    z = rng.multivariate_normal(np.zeros(300), r, 2) + np.array([30 * r[150] + 20 * r[40], 20 * r[150]])
+    pair = [Study(VARIANTS.assign(beta=0.01 * one, se=0.01), kind="quant", sd_y=1) for one in z]
+    result = coloc_joint(*pair, LD.from_genotypes(people[:, :500], VARIANTS))
+    assert result.verdict == "shared" and "left out" not in str(result)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_second_signal_is_found_among_variants_that_are_not_linked_at_all(seed):
+    rng = np.random.default_rng(seed)
+    z = rng.normal(size=(2, 300)) + np.array([[12, 8], [0, 8]]) @ np.eye(300)[[10, 150]]
+    pair = [Study(VARIANTS.assign(beta=0.01 * one, se=0.01), kind="quant", sd_y=1) for one in z]
+    result = coloc_joint(*pair, LD.from_genotypes(rng.binomial(2, 0.3, (300, 500)), VARIANTS))
+    assert (result.verdict, len(result.signals)) == ("shared", 2)

@@ -68,7 +68,8 @@ def test_an_effect_is_that_of_the_allele_named(locus, result):
     row = directions(result, "disease,protein").loc["disease"]
     given = locus[0]["disease"].table.set_index("id").loc[row["variant"]]
     assert row["effect_allele"] == given["effect_allele"]
-    assert row[["beta", "se"]].tolist() == pytest.approx([given["beta"], given["se"]])
+    assert row["beta"] == pytest.approx(given["beta"])
+    assert 0.999999 < row["se"] / given["se"] < 1.01  # a little more, for a second signal that might be there
 
 
 @pytest.mark.parametrize("with_ld", [True, False])

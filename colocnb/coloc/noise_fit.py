@@ -12,9 +12,18 @@ from scipy.linalg import lapack
 
 from .conditional import effects_of, remove
 from .configurations import Priors
-from .constants import CLEAR, LARGE_Z, REFIT, WRONG_ROW
+from .constants import CLEAR, FOREIGN_ROW, LARGE_Z, REFIT, WRONG_ROW
 from .panel_error import panel_inflation
-from .prediction import SLACK, candidates, foreign_row_bf, noise_sizes, precision, stepwise
+from colocnb.coloc.prediction import (
+    SLACK,
+    candidates,
+    foreign_row_bf,
+    noise_sizes,
+    overfit,
+    precision,
+    stepwise,
+    without_chance_ld,
+)
 from .scores import ABSENT, Scores
 from .susie import MAX_EFFECTS
 from ..data.align import LDView
@@ -39,8 +48,8 @@ def working_ld(ld: LDView, kept: Ints) -> Floats:
                 f"{ld.ld.source} holds correlations that contradict each other (it is not positive semi-definite), as "
                 "when small ones were set to zero. Compute them all from the same people, or give the genotypes."
             )
-        return mended
-    return r
+        r = mended
+    return without_chance_ld(r, ld.panel_size) if ld.panel_size < np.inf else r
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +82,8 @@ def fit_noise(scores: Scores, kept: Ints, r: Floats) -> NoiseFit:
     shape = measured * (1 + (y / LARGE_Z) ** 2)
     shape *= measured.sum() / max(shape.sum(), 1)
     linked = (r - np.eye(m)) ** 2
-    odds = WRONG_ROW * (1 + foreign_row_bf(linked.max(axis=1), size)) if size < np.inf else WRONG_ROW**2
-    log_prior = np.append(np.full(m, np.log(Priors.p1)), np.where(measured, np.log(odds), -np.inf))
+    odds = WRONG_ROW + FOREIGN_ROW * foreign_row_bf(linked.max(axis=1), size) if size < np.inf else WRONG_ROW**2
+    log_wrong = np.where(measured, np.log(odds), -np.inf)
     turned = (linked * y**2).max(axis=1)  # a wrong sign is an error as large as what a partner predicts
     variance = np.append(scores.variance[kept], 1 + 2 * np.mean(y**2) + turned)
     most = MAX_EFFECTS + int(np.sqrt(len(scores.z)))
@@ -86,12 +95,15 @@ def fit_noise(scores: Scores, kept: Ints, r: Floats) -> NoiseFit:
         assumed, slack = tau, (own + d * shape) / tau
         p = precision(r, slack)
         a, g = candidates(y, r, slack, p)
+        log_prior = np.append(np.full(m, np.log(Priors.p1)), log_wrong - overfit(p, slack, size) * y**2 / (2 * tau))
         chosen = stepwise(a / np.sqrt(tau), g, variance / tau, log_prior, chosen, most)
         given = np.array(chosen, np.int64)
         left = remove(a, g, variance / tau, given)
         effects, sizes = given[given < m], effects_of(left, given, np.zeros(len(given)))[given < m]
         t = left.u[m:]
         found, inverse = noise_sizes(t, p - left.rows[:, m:].T @ left.rows[:, m:], r, slack, own, shape, len(given))
+        if found[0] < 1 and inverse[0, 0] > 0:  # tau is at least 1, so take the best d for that value
+            found += (1 - found[0]) * inverse[0] / inverse[0, 0]
         margins = CLEAR * np.sqrt(2 * inverse.diagonal().clip(0))
         least_d = found[1] - margins[1] * tau
         if size < np.inf:

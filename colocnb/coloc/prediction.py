@@ -13,7 +13,8 @@ from .gaussian_integral import log_gaussian_integral
 from ..data.variants import Floats
 
 # %% auto #0
-__all__ = ['SLACK', 'precision', 'cleaned', 'candidates', 'stepwise', 'r2_by_chance', 'foreign_row_bf', 'noise_sizes']
+__all__ = ['SLACK', 'precision', 'cleaned', 'candidates', 'stepwise', 'r2_by_chance', 'foreign_row_bf', 'overfit',
+           'without_chance_ld', 'noise_sizes']
 
 # %% ../../nbs/book/coloc/16_agreement.ipynb #27eb8ad8
 SLACK = 0.02
@@ -89,15 +90,31 @@ def r2_by_chance(count: int, panel_size: float) -> float:
 
 def foreign_row_bf(closest: Floats, panel_size: float) -> Floats:
     """Return equation (4), from each variant's largest r² with another."""
-    x, count = closest.clip(1e-9, 1 - 1e-9), len(closest) + 1
-    mean, alpha = r2_by_chance(count, panel_size), -1 / np.log(x).mean()
+    count = len(closest) + 1
+    mean = r2_by_chance(count, panel_size)
+    x = closest.clip(mean, 1 - 1e-9)  # less than chance gives says no more than chance does
+    alpha = -1 / np.log(x).mean()
     return np.asarray(np.exp(-x / mean) / mean / (alpha * x ** (alpha - 1) + 1 / count))
+
+# %% ../../nbs/book/coloc/16_agreement.ipynb #5849869a
+def overfit(p: Floats, slack: Floats, panel_size: float) -> Floats:
+    """Return the first factor of equation (5): how much of each variant's precision is due to chance."""
+    k = len(p) - slack @ p.diagonal()
+    return np.asarray(np.minimum(k / max(panel_size - k, 1e-9), p.diagonal() - 1 / (1 + slack)).clip(0))
+
+# %% ../../nbs/book/coloc/16_agreement.ipynb #4194762c
+def without_chance_ld(r: Floats, panel_size: float) -> Floats:
+    """Return R with each variant's correlations multiplied by its `belief`."""
+    apart = r - np.diag(r.diagonal())
+    beyond = (apart**2).max(axis=1) - r2_by_chance(len(r), panel_size)
+    belief = 1 - np.exp(-panel_size * beyond.clip(0) / 2)
+    return np.asarray(apart * np.outer(belief, belief) + np.diag(r.diagonal()))
 
 # %% ../../nbs/book/coloc/16_agreement.ipynb #5000781c
 def noise_sizes(
     t: Floats, p: Floats, r: Floats, slack: Floats, own: Floats, shape: Floats, used: int
 ) -> tuple[Floats, Floats]:
-    """Solve equation (6) for tau and d. Return them, and the inverse of its matrix."""
+    """Solve equation (7) for tau and d. Return them, and the inverse of its matrix."""
     squares = p**2
     along = p.diagonal() - squares @ slack  # the diagonal of P R P
     apart = squares @ shape  # the diagonal of P S P
