@@ -99,7 +99,7 @@ def foreign_row_bf(closest: Floats, panel_size: float) -> Floats:
 # %% ../../nbs/book/coloc/16_agreement.ipynb #5849869a
 def overfit(p: Floats, slack: Floats, panel_size: float) -> Floats:
     """Return the first factor of equation (5): how much of each variant's precision is due to chance."""
-    k = len(p) - slack @ p.diagonal()
+    k = len(p) - float(slack @ p.diagonal())
     return np.asarray(np.minimum(k / max(panel_size - k, 1e-9), p.diagonal() - 1 / (1 + slack)).clip(0))
 
 # %% ../../nbs/book/coloc/16_agreement.ipynb #4194762c
