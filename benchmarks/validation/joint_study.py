@@ -15,7 +15,7 @@ from colocnb.coloc.configurations import Priors
 from colocnb.coloc.quiet_traits import one_is_quiet
 from colocnb.coloc.single_variant import abf_signals
 
-BESIDE_R, MANY = range(1000, 1060), range(1000, 1400)  # the method was tuned on seeds below 1000
+BESIDE_R, MANY = range(1000, 1060), range(1000, 2200)  # the method was tuned on seeds below 1000
 
 
 def answers(case: str, seed: int) -> list[dict]:
