@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import groupby
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from .agreement import agreement_of
 from .chains import Draws, sample
@@ -173,7 +174,7 @@ def fit_joint(
     """Sample the posterior. `group` numbers each trait's group, and `correlation` is that of their noise, if known."""
     priors, scores = settings.priors(), [trait.scores for trait in traits]
     most = (settings.max_effects or MAX_EFFECTS) if scores[0].ld.ld else 1
-    with announcing("the joint model"):
+    with announcing("the joint model"), threadpool_limits(1, "blas"):  # on matrices this small, threads only wait
         model = joint_model(scores, priors, np.arange(len(traits)) if group is None else group, correlation)
         draws = sample(model.arrays, model.start, most, settings.seed)
     checked = [_checked(trait, k, model, draws, most, settings.coverage) for k, trait in enumerate(traits)]
