@@ -154,8 +154,11 @@ def test_one_effect_per_trait_is_the_single_variant_method(seed, size, second, i
     locus = simulate_locus({150: 7, 40: 5}, {second: size}, seed=seed)
     options = {"weights1": np.random.default_rng(seed).uniform(0.1, 2, 300), "p12": 3e-6, "noise_correlation": 0}
     studies = locus.study1, locus.study2
-    joint = coloc_joint(*studies, panel_of(locus), max_effects=1, in_sample_ld=in_sample, **options)
-    np.testing.assert_allclose(joint.pp, coloc_abf(*studies, **options).pp, atol=0.04)
+    joint = [  # one run has a sampling error of up to 0.02
+        coloc_joint(*studies, panel_of(locus), max_effects=1, in_sample_ld=in_sample, seed=run, **options).pp
+        for run in range(4)
+    ]
+    np.testing.assert_allclose(np.mean(joint, axis=0), coloc_abf(*studies, **options).pp, atol=0.04)
 
 
 @pytest.fixture(scope="module")
