@@ -8,6 +8,9 @@ import pandas as pd
 import pytest
 
 from colocnb import LD, Study, coloc_joint, coloc_traits
+from colocnb.coloc.prediction import SLACK
+from colocnb.coloc.scores import Scores
+from colocnb.data.align import LDView
 from colocnb.data.simulate import simulate_haplotypes
 
 ALLELES = simulate_haplotypes(300, 10_000, spacing=100, seed=3)[0]
@@ -123,3 +126,12 @@ def test_a_second_signal_is_found_among_variants_that_are_not_linked_at_all(seed
     pair = [Study(VARIANTS.assign(beta=0.01 * one, se=0.01), kind="quant", sd_y=1) for one in z]
     result = coloc_joint(*pair, LD.from_genotypes(rng.binomial(2, 0.3, (300, 500)), VARIANTS))
     assert (result.verdict, len(result.signals)) == ("shared", 2)
+
+
+def test_an_effect_beside_a_near_twin_has_the_error_that_each_variants_own_noise_gives():
+    """The expected error is the scatter of the estimate over draws of z, each with a slack of its own."""
+    r, rng = np.array([[1, 0.995], [0.995, 1]]), np.random.default_rng(0)
+    view = LDView.of(LD.from_matrix(r, panel_size=10_000))
+    draws = rng.multivariate_normal(6 * r[0], r + SLACK * np.eye(2), 400)
+    effect, error = np.transpose([Scores(z, np.ones(2), np.full(2, 9.0), view).effects([0])[:, 1] for z in draws])
+    assert 0.7 < error.mean() / effect.std() < 1.2
